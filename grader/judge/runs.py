@@ -240,4 +240,4 @@ def _refusal(session: Session, signature: Signature) -> Grade | None:
     """Files that the sandbox refused never played, so there is no episode to list, draw or replay."""
     if session.stop is None or session.stop.status is not Status.INVALID_SUBMISSION:
         return None
-    return _invalid(session.stop.message, signature)
+    return Grade(session.add_to(_invalid(session.stop.message, signature).verdict))

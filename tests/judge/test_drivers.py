@@ -124,6 +124,12 @@ def test_what_is_missing_or_wrong_is_named(plain_grader, tasks_dir, driver, file
     assert (verdict.status, words in verdict.message) == (status, True), verdict.message
 
 
+def test_what_was_printed_before_a_refusal_is_shown(plain_grader, tasks_dir):
+    verdict = verdict_on(plain_grader, tasks_dir, KAGGLE, {"a.py": "print('No weights, so no agent.')"})
+    assert (verdict.status, verdict.episodes) == ("invalid_submission", [])
+    assert verdict.output == "No weights, so no agent.\n"
+
+
 def test_reading_or_patching_the_driver_gains_nothing(grader, tasks_dir):
     source = """
 import inspect, os
