@@ -13,12 +13,13 @@ from grader.store.jobs import Claim, Jobs
 from grader.store.launches import Launches
 from grader.store.lms_courses import LmsCourses
 from grader.store.members import Members
+from grader.store.outbox import Address, Channel
 from grader.store.outside import OutsideGraders
 from grader.store.people import People
 from grader.store.platforms import Platforms
 from grader.store.queues import Queue, Queues
 from grader.store.regrades import Regrades
-from grader.store.replies import Address, Channel, Replies, Reply
+from grader.store.replies import Replies, Reply
 from grader.store.signals import Topic
 from grader.store.similarity import Similarity
 from grader.store.snapshots import Snapshots

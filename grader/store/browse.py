@@ -10,7 +10,7 @@ from grader.store.accounts import Role, User
 from grader.store.columns import Now, moment
 from grader.store.database import Database
 from grader.store.jobs import Priority
-from grader.store.replies import ReplyState
+from grader.store.outbox import ReplyState
 from grader.store.roles import CourseRole
 from grader.store.slots import IS_RUNNING
 from grader.store.statistics import FAULTS

@@ -14,11 +14,11 @@ from msgspec.structs import asdict
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, or_, select, update
 
 from grader.errors import GraderError
-from grader.store import replies
+from grader.store import outbox
 from grader.store.counting import Attempt, Mark, Progress, Rule, Terms, count
 from grader.store.database import Database
 from grader.store.lti_tables import lti_contexts
-from grader.store.replies import Channel
+from grader.store.outbox import Channel
 from grader.store.roles import CourseRole
 from grader.store.signals import Topic
 from grader.store.tables import assignments, courses, extensions, grade_addresses, grades, members, submissions
@@ -128,7 +128,7 @@ def recount(connection: Connection, assignment_id: int, person_ids: Collection[i
             grade_addresses.c.assignment_id == assignment_id, grade_addresses.c.person_id.in_(to_send)
         )
         for address_id, person_id in connection.execute(addressed).all():
-            replies.queue_grade(connection, address_id, to_send[person_id])
+            outbox.queue_grade(connection, address_id, to_send[person_id])
 
 
 def recount_everyone(database: Database) -> None:
@@ -238,8 +238,8 @@ class Grades:
             begin(self._database, connection, assignment_id, [person_id])
             recount(connection, assignment_id, [person_id])  # which also locks the grade
             address_id = connection.execute(statement.returning(grade_addresses.c.id)).scalar_one()
-            if not replies.has_latest_grade(connection, address_id):
-                replies.queue_grade(connection, address_id, _mark(connection, assignment_id, person_id))
+            if not outbox.has_latest_grade(connection, address_id):
+                outbox.queue_grade(connection, address_id, _mark(connection, assignment_id, person_id))
 
 
 def _mark(connection: Connection, assignment_id: int, person_id: int) -> Mark:

@@ -15,7 +15,7 @@ from msgspec import Struct
 from sqlalchemy import Connection, Double, Row, bindparam, delete, func, insert, select, update
 
 from grader.errors import OutageError
-from grader.store import replies
+from grader.store import outbox
 from grader.store.columns import Now
 from grader.store.database import Database
 from grader.store.proposals import rerun_terms, settle_rerun
@@ -101,7 +101,7 @@ def withdraw(connection: Connection, submission_id: int) -> None:
     """
     this = {"submission": submission_id}
     if connection.execute(_PUT_LAST, this).rowcount:
-        replies.supersede(connection, submission_id)
+        outbox.supersede(connection, submission_id)
     elif not connection.execute(_WITHDRAW, this).rowcount:
         return
     connection.execute(update(submissions).where(submissions.c.id == submission_id).values(state=State.REPLACED))
@@ -118,7 +118,7 @@ def _answer(
             connection.execute(insert(jobs), job._asdict() | afresh)
     else:
         verdict_id = add_verdict(connection, submission_id, grade, VerdictKind.GRADED, author=author)
-        replies.fall_due(connection, submission_id, verdict_id)
+        outbox.fall_due(connection, submission_id, verdict_id)
 
 
 class Jobs:
@@ -175,7 +175,7 @@ class Jobs:
         """Stores the verdict and recording and makes the reply due. Does nothing if the lease is lost."""
         submission_id = claim.submission_id
         with self._database.write(Topic.VERDICTS) as connection:
-            replies.hold(self._database, connection, submission_id)
+            outbox.hold(self._database, connection, submission_id)
             job = connection.execute(_FINISH, {"submission": submission_id, "held": claim.lease}).first()
             if job is None:
                 return False
@@ -188,7 +188,7 @@ class Jobs:
         A worker that is on it has lost its lease, and is woken to find that out.
         """
         with self._database.write(Topic.VERDICTS) as connection:
-            replies.hold(self._database, connection, submission_id)
+            outbox.hold(self._database, connection, submission_id)
             job = connection.execute(_CANCEL, {"submission": submission_id}).first()
             if job is None:
                 return False

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from msgspec import Struct
 from sqlalchemy import Connection, bindparam, delete, select, update
 
-from grader.store import replies
+from grader.store import outbox
 from grader.store.database import Database
 from grader.store.jobs import lease_next
 from grader.store.signals import Topic
@@ -62,7 +62,7 @@ class OutsideGraders:
                 Status.GRADER_ERROR, f"The grader took your submission {MAX_OFFERS} times and never answered."
             )
             with self._database.write(Topic.VERDICTS) as connection:
-                replies.hold(self._database, connection, submission_id)
+                outbox.hold(self._database, connection, submission_id)
                 _answer(connection, submission_id, verdict, None)
 
     def answer(
@@ -73,7 +73,7 @@ class OutsideGraders:
         `read` gives its verdict from the problem's points. `queues` are those it may answer on, or empty for all.
         """
         with self._database.write(Topic.VERDICTS) as connection:
-            replies.hold(self._database, connection, submission_id)
+            outbox.hold(self._database, connection, submission_id)
             row = connection.execute(_STANDING, {"submission": submission_id}).first()
             if row is None or (queues and row.queue not in queues):
                 return OutsideAnswer.NO_SUCH_SUBMISSION
@@ -95,4 +95,4 @@ def _answer(connection: Connection, submission_id: int, verdict: Verdict, body: 
     # A grader that was already at work on a replaced submission is still heard.
     if retired or state == State.REPLACED:
         verdict_id = add_verdict(connection, submission_id, Grade(verdict), VerdictKind.GRADED)
-        replies.fall_due(connection, submission_id, verdict_id, body)
+        outbox.fall_due(connection, submission_id, verdict_id, body)

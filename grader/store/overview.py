@@ -5,7 +5,7 @@ from sqlalchemy import case, func, select
 
 from grader.store.columns import Now
 from grader.store.database import Database
-from grader.store.replies import ReplyState
+from grader.store.outbox import ReplyState
 from grader.store.slots import IS_RUNNING
 from grader.store.tables import jobs, queues, replies, submissions
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Connection, Row, case, delete, func, insert, literal, null, select, true, update
 
 from grader.errors import GraderError
-from grader.store import replies
+from grader.store import outbox
 from grader.store.columns import Now, moment
 from grader.store.database import Database
 from grader.store.grades import MANY_GRADES
@@ -287,7 +287,7 @@ class Regrades:
         )
         dropped = dropped.where(~select(1).where(envelopes.c.submission_id == submissions.c.id).exists())
         for submission_id in connection.scalars(dropped).all():
-            replies.supersede(connection, submission_id)
+            outbox.supersede(connection, submission_id)
         values = _job_values(Priority.REPLACED)
         enqueue = self._database.upsert(jobs).from_select(list(values), dropped.with_only_columns(*values.values()))
         connection.execute(enqueue.on_conflict_do_nothing())

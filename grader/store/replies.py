@@ -1,34 +1,18 @@
-"""The outbox: a row for each message to an LMS, with how far its delivery has come.
+"""Taking messages out of the outbox to send them, and recording how far each delivery has come.
 
 The messages about one grade go out one at a time and in order, so an older grade can never land on top of a newer one.
 """
 
-import hashlib
 import secrets
 from collections.abc import Collection, Sequence
-from enum import StrEnum
 from typing import Any
-from urllib.parse import urlsplit
 
 from msgspec import Struct
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    Double,
-    bindparam,
-    case,
-    exists,
-    func,
-    insert,
-    literal,
-    select,
-    true,
-    update,
-)
+from sqlalchemy import ColumnElement, Double, bindparam, exists, func, insert, select, true, update
 
 from grader.store.columns import Now
-from grader.store.counting import Mark
 from grader.store.database import Database
+from grader.store.outbox import AFRESH, IS_UNDELIVERED, Address, Channel, ReplyState, find, readdress
 from grader.store.signals import Topic
 from grader.store.tables import assignments, deliveries, grade_addresses, people, replies, submissions, verdicts
 from grader.verdict import Verdict
@@ -36,54 +20,7 @@ from grader.verdict import Verdict
 FIRST_RETRY_S = 0.5
 LONGEST_RETRY_S = 600.0
 GIVE_UP_AFTER_S = 7 * 86_400.0
-HEAD_START_S = 86_400.0
-"""A grade that a student is waiting for goes before those of a large regrade, as if it had waited this long."""
 _RESTING = "resting"
-
-
-class Channel(StrEnum):
-    CALLBACK = "callback"  # a POST to the LMS
-    PUT_RESULT = "put_result"  # to the queue we pulled from, which needs a login that only some processes hold
-    SCORE = "score"  # a grade for an LMS's gradebook, sent again whenever it changes
-
-
-class ReplyState(StrEnum):
-    EXPECTED = "expected"  # there is no verdict yet
-    DUE = "due"
-    DELIVERED = "delivered"
-    ABANDONED = "abandoned"
-    SUPERSEDED = "superseded"  # by a resubmission or a newer grade, before it was delivered
-
-
-class Address(Struct, frozen=True, kw_only=True):
-    channel: Channel
-    destination: str
-    """Replies to one destination share a limit on parallel sends. It is shown and logged, so it holds no secret."""
-    identity: str
-    """Equal for two submissions if the second resubmits the first (callback) or offers it again (put_result)."""
-    header: str
-    url: str = ""
-    hold_s: float = 0
-    """How long after the submission's arrival its reply may be sent at the earliest."""
-
-    @classmethod
-    def callback(cls, url: str, header: str, account: str, hold_s: float = 0) -> "Address":
-        host = urlsplit(url).netloc.rpartition("@")[2].lower()
-        return cls(
-            channel=Channel.CALLBACK,
-            destination=host,
-            identity=f"{account} {url}",
-            header=header,
-            url=url,
-            hold_s=hold_s,
-        )
-
-    @classmethod
-    def put_result(cls, destination: str, identity: str, header: str, hold_s: float = 0) -> "Address":
-        return cls(channel=Channel.PUT_RESULT, destination=destination, identity=identity, header=header, hold_s=hold_s)
-
-    def digest(self) -> str:
-        return hashlib.sha256(f"{self.channel} {self.identity}".encode(errors="surrogatepass")).hexdigest()
 
 
 class Reply(Struct, frozen=True):
@@ -123,7 +60,6 @@ class Undelivered(Struct, frozen=True):
     task: str
 
 
-_THIS = replies.c.submission_id == bindparam("submission")
 _OTHER = replies.alias("other")
 _SAME_GRADE = _OTHER.c.address_id == replies.c.address_id
 _HAS_NEWER = exists().where(_SAME_GRADE, _OTHER.c.id > replies.c.id).correlate(replies)
@@ -137,17 +73,6 @@ _TOLD_BEFORE = (
     .correlate(replies)
 )
 _HELD = (replies.c.id == bindparam("reply")) & (replies.c.lease == bindparam("held"))
-_AFRESH = {"state": ReplyState.DUE, "due_since": Now(), "available_at": Now(), "attempts": 0, "lease": None}
-# While a reply is expected, `due_since` is when its hold ends.
-_HOLD_ENDS = Now() + bindparam("hold_s", type_=Double)
-_AFTER_HOLD = case((replies.c.due_since > Now(), replies.c.due_since), else_=Now())
-_EXPECT = insert(replies).values(state=ReplyState.EXPECTED, attempts=0, due_since=_HOLD_ENDS)
-_FIND = select(replies.c.submission_id).where(replies.c.identity == bindparam("digest")).with_for_update()
-_HOLD = select(replies.c.submission_id).where(_THIS).with_for_update()
-_FALL_DUE = (
-    update(replies).where(_THIS, replies.c.state == ReplyState.EXPECTED).values(_AFRESH | {"available_at": _AFTER_HOLD})
-)
-_UPDATE = update(replies).where(_THIS)
 _IN_CHANNEL = (replies.c.channel == bindparam("via")) & replies.c.available_at.is_not(None)
 _LAST_DESTINATION = select(func.max(replies.c.destination)).where(_IN_CHANNEL).correlate(None).scalar_subquery()
 _NEXT_DESTINATION = (
@@ -195,88 +120,6 @@ _LOAD = (
 )
 _SETTLE = update(replies).where(_HELD).values(available_at=Now() + bindparam("retry_s", type_=Double))
 _LOG = insert(deliveries).values(tried_at=Now())
-_UNDELIVERED = replies.c.state.in_([ReplyState.DUE, ReplyState.ABANDONED])
-_SUPERSEDE_GRADES = (
-    update(replies)
-    .where(replies.c.address_id == bindparam("address"), _UNDELIVERED, replies.c.lease.is_(None))
-    .values(state=ReplyState.SUPERSEDED, available_at=None)
-)
-_JUST_GRADED = (verdicts.c.kind == "graded") & (verdicts.c.created_at > Now() - 60)
-_GRADE = {
-    "submission_id": submissions.c.id,
-    "verdict_id": submissions.c.verdict_id,
-    "address_id": grade_addresses.c.id,
-    "score": bindparam("grade", type_=Double),
-    "state": literal(ReplyState.DUE.value),
-    "due_since": Now(),
-    "available_at": Now() - case((_JUST_GRADED, HEAD_START_S), else_=0.0),
-    "attempts": literal(0),
-} | {name: grade_addresses.c[name] for name in ("channel", "destination", "url", "header")}
-_QUEUE_GRADE = insert(replies).from_select(
-    list(_GRADE),
-    select(*_GRADE.values())
-    .join_from(grade_addresses, submissions, submissions.c.id == bindparam("submission"))
-    .join(verdicts, verdicts.c.id == submissions.c.verdict_id)
-    .where(grade_addresses.c.id == bindparam("address")),
-)
-
-
-def expect(connection: Connection, submission_id: int, address: Address) -> None:
-    row = {"channel": address.channel, "destination": address.destination, "url": address.url, "header": address.header}
-    connection.execute(
-        _EXPECT, {"submission_id": submission_id, "identity": address.digest(), "hold_s": address.hold_s, **row}
-    )
-
-
-def find(database: Database, connection: Connection, address: Address) -> int | None:
-    """The latest submission with this address's identity. No other can take it until the transaction ends."""
-    digest = address.digest()
-    database.lock(connection, digest)
-    submission_id: int | None = connection.scalar(_FIND, {"digest": digest})
-    return submission_id
-
-
-def hold(database: Database, connection: Connection, submission_id: int) -> None:
-    """Transactions lock a submission's reply before its job, so that a verdict and a resubmission cannot deadlock."""
-    if not database.is_sqlite:
-        connection.execute(_HOLD, {"submission": submission_id})
-
-
-def drop_identity(connection: Connection, submission_id: int) -> None:
-    connection.execute(_UPDATE, {"submission": submission_id, "identity": None})
-
-
-def fall_due(connection: Connection, submission_id: int, verdict_id: int, body: str | None = None) -> None:
-    connection.execute(_FALL_DUE, {"submission": submission_id, "verdict_id": verdict_id, "body": body})
-
-
-def supersede(connection: Connection, submission_id: int) -> None:
-    """Calls off a reply that is not due yet."""
-    connection.execute(_UPDATE, {"submission": submission_id, "state": ReplyState.SUPERSEDED})
-
-
-def queue_grade(connection: Connection, address_id: int, mark: Mark) -> None:
-    """Adds a message with a grade, in place of older ones that are not under way. No grade, no message."""
-    if mark.counted_id is None:
-        return
-    connection.execute(_SUPERSEDE_GRADES, {"address": address_id})
-    connection.execute(_QUEUE_GRADE, {"address": address_id, "submission": mark.counted_id, "grade": mark.score})
-
-
-def has_latest_grade(connection: Connection, address_id: int) -> bool:
-    """Whether the newest message for an address went, or is going, to where that address now points."""
-    unmoved = (replies.c.url == grade_addresses.c.url) & (replies.c.header == grade_addresses.c.header)
-    query = select(unmoved & (replies.c.state != ReplyState.ABANDONED)).join_from(replies, grade_addresses)
-    newest = query.where(replies.c.address_id == address_id).order_by(replies.c.id.desc()).limit(1)
-    return bool(connection.scalar(newest))
-
-
-def readdress(connection: Connection, submission_id: int, address: Address) -> None:
-    # A send under way with the same header is left to finish. One with the old header loses its lease.
-    sending = replies.c.lease.is_not(None) & (replies.c.header == address.header)
-    answered = replies.c.state != ReplyState.EXPECTED
-    connection.execute(_UPDATE.where(answered, ~sending).values(_AFRESH), {"submission": submission_id})
-    connection.execute(_UPDATE, {"submission": submission_id, "header": address.header})
 
 
 def _of_course(course_id: int | None) -> ColumnElement[bool]:
@@ -377,7 +220,7 @@ class Replies:
         query = (
             select(submissions.c.receipt, *columns, student, submissions.c.task)
             .select_from(submissions.join(replies).outerjoin(people, people.c.id == submissions.c.person_id))
-            .where(_UNDELIVERED, _of_course(course_id))
+            .where(IS_UNDELIVERED, _of_course(course_id))
         )
         with self._database.read() as connection:
             rows = connection.execute(query.order_by(replies.c.id).limit(limit))
@@ -385,7 +228,7 @@ class Replies:
 
     def resend(self, receipt: str | None = None, *, course_id: int | None = None) -> int:
         """Makes one submission's reply due now, delivered or not; or else every undelivered one. Returns how many."""
-        chosen: ColumnElement[bool] = _UNDELIVERED
+        chosen: ColumnElement[bool] = IS_UNDELIVERED
         if receipt is not None:
             owner = select(submissions.c.id).where(submissions.c.receipt == receipt).scalar_subquery()
             chosen = (replies.c.submission_id == owner) & replies.c.state.not_in(
@@ -395,4 +238,4 @@ class Replies:
             # A grade that is under way keeps its lease, or a newer one could overtake it.
             under_way = replies.c.address_id.is_not(None) & replies.c.lease.is_not(None)
             resend = update(replies).where(chosen, _of_course(course_id), ~_HAS_NEWER, ~under_way)
-            return connection.execute(resend.values(_AFRESH)).rowcount
+            return connection.execute(resend.values(AFRESH)).rowcount

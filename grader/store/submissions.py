@@ -6,11 +6,11 @@ from enum import StrEnum
 from msgspec import Struct
 from sqlalchemy import Connection, Double, bindparam, case, func, insert, select, update
 
-from grader.store import grades, people, replies
+from grader.store import grades, outbox, people
 from grader.store.columns import Now
 from grader.store.database import Database
 from grader.store.jobs import OURS, Priority, withdraw
-from grader.store.replies import Address, Channel
+from grader.store.outbox import Address, Channel
 from grader.store.signals import Topic
 from grader.store.tables import envelopes, files, jobs, submissions, verdicts
 from grader.store.verdicts import State, VerdictKind, add_verdict
@@ -95,13 +95,13 @@ class Submissions:
         address = new.reply_to
         topic = Topic.VERDICTS if verdict else Topic.JOBS if new.envelope is None else None
         with self._database.write(topic) as connection:
-            earlier = replies.find(self._database, connection, address) if address else None
+            earlier = outbox.find(self._database, connection, address) if address else None
             if not (address and earlier and address.channel is Channel.PUT_RESULT):
                 if earlier:
                     withdraw(connection, earlier)
-                    replies.drop_identity(connection, earlier)
+                    outbox.drop_identity(connection, earlier)
                 return _insert(self._database, connection, new, verdict, resubmits=bool(earlier))
-            replies.readdress(connection, earlier, address)
+            outbox.readdress(connection, earlier, address)
             stored = Stored(*connection.execute(_STORED.where(submissions.c.id == earlier)).one())
         self._database.signals.after_commit(Topic.VERDICTS)
         return stored
@@ -164,10 +164,10 @@ def _insert(
     if new.files:
         connection.execute(_ADD_FILE, [owned | {"name": name, "content": data} for name, data in new.files.items()])
     if new.reply_to:
-        replies.expect(connection, submission_id, new.reply_to)
+        outbox.expect(connection, submission_id, new.reply_to)
     if verdict:
         verdict_id = add_verdict(connection, submission_id, Grade(verdict), VerdictKind.GRADED)
-        replies.fall_due(connection, submission_id, verdict_id)
+        outbox.fall_due(connection, submission_id, verdict_id)
     elif new.envelope is None:
         job = {"lane": OURS, "queue": new.queue, "person_id": person_id, "rival": person_id}
         connection.execute(_ENQUEUE, owned | job)

@@ -15,8 +15,8 @@ from grader.grading.grader import Grader
 from grader.python_version import python_problem
 from grader.settings import Settings
 from grader.store import Store
+from grader.store.outbox import ReplyState
 from grader.store.overview import overview
-from grader.store.replies import ReplyState
 from grader.task.catalog import TASK_FILE, Catalog
 from grader.upkeep.probes import probes
 from grader.verdict import Job

@@ -9,8 +9,8 @@ from grader.errors import GraderError, OutageError
 from grader.store import Role
 from grader.store.database import Database
 from grader.store.launches import name_ending
+from grader.store.outbox import ReplyState
 from grader.store.people import LTI, SITE, XQUEUE
-from grader.store.replies import ReplyState
 from grader.store.snapshots import forget_unused_snapshots
 from grader.store.tables import (
     extensions,

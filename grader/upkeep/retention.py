@@ -11,9 +11,9 @@ from grader.runtime.retries import ErrorGuard
 from grader.store.columns import Now
 from grader.store.database import Database
 from grader.store.lti_tables import lti_sessions, lti_tickets, lti_visits
+from grader.store.outbox import ReplyState
 from grader.store.people import SITE
 from grader.store.regrades import KEEP_PREVIEWS_S
-from grader.store.replies import ReplyState
 from grader.store.snapshots import forget_unused_snapshots
 from grader.store.tables import (
     assignments,
