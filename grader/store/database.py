@@ -64,30 +64,31 @@ class Database:
             raise OutageError("The database is too busy.") from error
 
     @contextmanager
-    def write(self, topic: Topic | None = None, *, durable: bool = True) -> Iterator[Connection]:
-        """A transaction, on disk when the block ends. Those who wait for `topic` are then woken.
+    def write(self, *topics: Topic, durable: bool = True) -> Iterator[Connection]:
+        """A transaction, on disk when the block ends. Those who wait for one of `topics` are then woken.
 
         One that is not `durable` does not wait for the disk, so a power cut can undo it until the next one that is.
         That suits a change whose loss only makes work be done again, such as a lease.
         """
-        with self.write_turn(), self.read() as connection, self._transaction(connection, durable):
+        signal = "".join(topics)
+        with self.write_turn(), self.read() as connection, self._transaction(connection, signal, durable):
             yield connection
-            if topic:
-                self.signals.before_commit(connection, topic)
-        if topic:
-            self.signals.after_commit(topic)
+        if signal:
+            self.signals.after_commit(signal)
 
     @contextmanager
-    def _transaction(self, connection: Connection, durable: bool) -> Iterator[None]:
+    def _transaction(self, connection: Connection, signal: str, durable: bool) -> Iterator[None]:
         with ExitStack() as afterwards:
-            begin = self._begin
+            opening = [self._begin]  # sent together, since each trip to the database costs more than these do
+            if signal:
+                opening += self.signals.statements(signal)
             if not durable and self.is_sqlite:
                 afterwards.callback(connection.exec_driver_sql, "PRAGMA synchronous = FULL")
                 afterwards.callback(connection.rollback)  # that setting cannot change inside a transaction
                 connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
             elif not durable:
-                begin += "; SET LOCAL synchronous_commit = off"
-            connection.exec_driver_sql(begin)
+                opening.append("SET LOCAL synchronous_commit = off")
+            connection.exec_driver_sql("; ".join(opening))
             yield
             connection.commit()
 

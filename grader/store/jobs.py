@@ -187,14 +187,12 @@ class Jobs:
 
         A worker that is on it has lost its lease, and is woken to find that out.
         """
-        with self._database.write(Topic.VERDICTS) as connection:
+        with self._database.write(Topic.VERDICTS, Topic.LEASES) as connection:
             outbox.hold(self._database, connection, submission_id)
             job = connection.execute(_CANCEL, {"submission": submission_id}).first()
             if job is None:
                 return False
             _answer(connection, job, Grade(verdict), None, author)
-            self._database.signals.before_commit(connection, Topic.LEASES)
-        self._database.signals.after_commit(Topic.LEASES)
         return True
 
     def waiting(self, queue: Queue) -> int:

@@ -45,8 +45,10 @@ def ensure(database: Database, connection: Connection, realm: str, key: str) -> 
     found: int | None = connection.scalar(_FIND, wanted)
     if found is not None:
         return found
-    connection.execute(database.upsert(people).on_conflict_do_nothing(), {"realm": realm, "key": key, "label": key})
-    added: int = connection.execute(_FIND, wanted).scalar_one()
+    add = database.upsert(people).on_conflict_do_nothing().returning(people.c.id)
+    added: int | None = connection.scalar(add, {"realm": realm, "key": key, "label": key})
+    if added is None:  # another transaction has just added them
+        added = connection.execute(_FIND, wanted).scalar_one()
     return added
 
 

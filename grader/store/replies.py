@@ -193,8 +193,9 @@ class Replies:
             state = ReplyState.ABANDONED
         elif error is not None:
             state, retry_s = ReplyState.DUE, retry_delay_s(reply.attempts + 1)
-        is_grade = reply.score is not None  # a newer one may be waiting for this one to end
-        with self._database.write(Topic.VERDICTS if is_grade else None, durable=False) as connection:
+        is_grade = reply.score is not None
+        topics = [Topic.VERDICTS] if is_grade else []  # a newer grade may be waiting for this one to end
+        with self._database.write(*topics, durable=False) as connection:
             if (
                 is_grade
                 and error

@@ -16,12 +16,14 @@ from contextlib import contextmanager, suppress
 from enum import StrEnum
 from pathlib import Path
 
-from sqlalchemy import Connection, Engine, Text, bindparam, func
+from sqlalchemy import Engine
 
 log = logging.getLogger(__name__)
 
 
 class Topic(StrEnum):
+    """Each is one letter, so several are passed on as one string."""
+
     JOBS = "j"  # there is work for our workers
     VERDICTS = "v"  # a verdict was stored, a reply fell due or a worker became ready
     LEASES = "l"  # a run was cancelled
@@ -49,11 +51,12 @@ class Signals(ABC):
             with self._lock:
                 self._subscribers = [entry for entry in self._subscribers if entry[1] is not wake or entry[0] != topic]
 
-    def before_commit(self, connection: Connection, topic: Topic) -> None:
-        return
+    def statements(self, topics: str) -> list[str]:
+        """The SQL that a transaction must run for other processes to be woken when it commits."""
+        return []
 
-    def after_commit(self, topic: Topic) -> None:
-        self._wake(topic)
+    def after_commit(self, topics: str) -> None:
+        self._wake(topics)
 
     def close(self) -> None:
         with self._lock:
@@ -93,15 +96,15 @@ class PipeSignals(Signals):
         self._folder = folder
         folder.mkdir(mode=0o700, exist_ok=True)
 
-    def after_commit(self, topic: Topic) -> None:
+    def after_commit(self, topics: str) -> None:
         with suppress(OSError):
             for name in os.listdir(self._folder):  # noqa: PTH208 - this runs at each commit, and Paths cost more
                 if name != self._name and not name.startswith("."):
-                    self._poke(self._folder / name, topic)
-        super().after_commit(topic)
+                    self._poke(self._folder / name, topics)
+        super().after_commit(topics)
 
     @staticmethod
-    def _poke(path: Path, topic: Topic) -> None:
+    def _poke(path: Path, topics: str) -> None:
         with suppress(OSError):
             try:
                 pipe = os.open(path, os.O_WRONLY | os.O_NONBLOCK)
@@ -110,7 +113,7 @@ class PipeSignals(Signals):
                     path.unlink()
                 raise
             try:
-                os.write(pipe, topic.encode())
+                os.write(pipe, topics.encode())
             finally:
                 os.close(pipe)
 
@@ -133,14 +136,13 @@ class PipeSignals(Signals):
 
 class PostgresSignals(Signals):
     CHANNEL = "grader"
-    _NOTIFY = func.pg_notify(CHANNEL, bindparam("payload", type_=Text)).select()
 
     def __init__(self, engine: Engine) -> None:
         super().__init__()
         self._engine = engine
 
-    def before_commit(self, connection: Connection, topic: Topic) -> None:
-        connection.execute(self._NOTIFY, {"payload": f"{topic} {self._name}"})
+    def statements(self, topics: str) -> list[str]:
+        return [f"NOTIFY {self.CHANNEL}, '{topics} {self._name}'"]
 
     def _listen(self) -> None:
         import psycopg
@@ -153,9 +155,9 @@ class PostgresSignals(Signals):
                     self._wake("".join(Topic))  # for what was missed while nobody listened
                     while self._readable(connection.fileno()):
                         for notice in connection.notifies(timeout=0):
-                            topic, _, sender = notice.payload.partition(" ")
+                            topics, _, sender = notice.payload.partition(" ")
                             if sender != self._name:
-                                self._wake(topic)
+                                self._wake(topics)
             except psycopg.Error as error:
                 log.debug("not listening for notifications: %s", error)
                 time.sleep(0.5)

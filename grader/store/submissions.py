@@ -93,8 +93,8 @@ class Submissions:
         Raises NoAttemptsError if it is for an assignment at which the person has no attempt left.
         """
         address = new.reply_to
-        topic = Topic.VERDICTS if verdict else Topic.JOBS if new.envelope is None else None
-        with self._database.write(topic) as connection:
+        topics = [Topic.VERDICTS] if verdict else [Topic.JOBS] if new.envelope is None else []
+        with self._database.write(*topics) as connection:
             earlier = outbox.find(self._database, connection, address) if address else None
             if not (address and earlier and address.channel is Channel.PUT_RESULT):
                 if earlier:
