@@ -14,9 +14,7 @@ from benchmarks.service import accepted, installation
 from benchmarks.table import Figure
 from benchmarks.workloads import (
     FRAMES,
-    LAKE,
     LEARNER,
-    LEARNING_TASK,
     PEER_FRAMES,
     PEER_WORKLOADS,
     PLACEMENTS,
@@ -76,7 +74,7 @@ def burst(bench: Bench, task: str, times: float, peer_rounds: int) -> Iterator[F
 
 def learner(bench: Bench) -> Iterator[Figure]:
     """In epicbox the learner and its environment share a process, so a step costs it no round trip."""
-    write(bench.site.tasks / "learner", {"task.py": (LAKE + LEARNING_TASK).encode()})
+    write(bench.site.tasks / "learner", LEARNER.task)
     peer, name = bench.peer("cartpole_balance", in_epicbox=True)
     our_s, peer_s = in_turns(
         bench.runs,

@@ -12,7 +12,7 @@ from benchmarks.bench import Bench
 from benchmarks.measure import in_turns, peak_mb, play, timed
 from benchmarks.service import Site, installation
 from benchmarks.table import Growth, Sample
-from benchmarks.workloads import CREEP, Workload, cartpole, our_street, our_tetris, write
+from benchmarks.workloads import CREEP, Workload, cartpole, our_street, our_tetris, tabular_learner, write
 
 BALANCE = "def act(observation):\n    return int(observation @ [0.1, 0.5, 10, 2] > 0)\n"
 PRINT = BALANCE.replace("    return", "    print('Now at', observation, flush=True)\n    return")
@@ -37,6 +37,20 @@ for _ in range({steps}):
     lane = env.get_lane_pos2(env.cur_pos, env.cur_angle)
     env.step([0.35, 20 * lane.dist + 6 * lane.angle_rad])
 """
+CASES_TASK = """
+from grader import FunctionCase, Limits, Task
+def cases(rng):
+    for _ in range({episodes}):
+        table = rng.normal(size=({steps}, 4))
+        yield FunctionCase("greedy", [table], expected=table.max(axis=1).tolist())
+task = Task(cases=cases, limits=Limits(cpu_s=120))
+"""
+GREEDY = "def greedy(table):\n    return [max(row) for row in table.tolist()]\n"
+
+
+def _function(cases: int, rows: int) -> Workload:
+    """Each case sends an array and gets a list of numbers back."""
+    return Workload("", GREEDY, cases, rows, task_source=CASES_TASK)
 
 
 def _with_files(count: int) -> Workload:
@@ -55,6 +69,9 @@ CASES: dict[str, tuple[str, Callable[[int], Workload]]] = {
         lambda n: Workload(our_street(int(10 * n**0.5)), CREEP, 1, 200),
     ),
     "large-files": ("2 files of 4 MB", lambda n: _with_files(2 * n)),
+    "many-cases": ("A function, 100 cases of 10 rows", lambda n: _function(100 * n, 10)),
+    "large-cases": ("A function, 20 cases of 2,000 rows", lambda n: _function(20, 2000 * n)),
+    "long-learning": ("A tabular learner, 5,000 steps", lambda n: tabular_learner(5000 * n)),
 }
 """By name: the small input in words, and the input at n times its size."""
 
@@ -86,7 +103,7 @@ def case(bench: Bench, name: str) -> Iterator[Growth]:
     words, make = CASES[name]
     workloads = {"small": make(1), "large": make(10)}
     for interface, send in INTERFACES.items():
-        if send is _library and workloads["small"].uploads:
+        if send is _library and (workloads["small"].uploads or not workloads["small"].simulator):
             continue
         with installation() as site:  # a new one, since a server keeps much of the memory that it has once used
             for size, workload in workloads.items():

@@ -40,6 +40,8 @@ class Workload:
     episodes: int
     steps: int
     uploads: dict[str, bytes] = field(default_factory=dict)
+    task_source: str = TASK
+    """What follows `simulator` in task.py, with `{episodes}` and `{steps}` to fill in."""
 
     @property
     def files(self) -> dict[str, bytes]:
@@ -58,7 +60,8 @@ class Workload:
     @property
     def task(self) -> dict[str, bytes]:
         """A task's folder that accepts the solution only if it takes every step."""
-        return {"task.py": (self.simulator + TASK.format(episodes=self.episodes, steps=self.steps)).encode()}
+        source = self.simulator + self.task_source.format(episodes=self.episodes, steps=self.steps)
+        return {"task.py": source.encode()}
 
     def played(self, output: bytes) -> Played:
         played = msgspec.json.decode(output.splitlines()[-1], type=Played)
@@ -168,7 +171,7 @@ Q_LEARNING = """
 import numpy as np
 rng, values = np.random.default_rng(0), np.zeros((16, 4))
 state, _ = env.reset()
-for _ in range(200_000):
+for _ in range({steps}):
     action = int(rng.integers(4) if rng.random() < 0.2 else values[state].argmax())
     after, reward, terminated, truncated, _ = env.step(action)
     values[state, action] += 0.1 * (reward + 0.99 * values[after].max() - values[state, action])
@@ -178,13 +181,19 @@ LEARNING_TASK = """
 from grader import LearningChecker, Limits, Task, TaskGenerator
 class Generator(TaskGenerator):
     def generate_task(self):
-        return {"env": make()}
+        return {{"env": make()}}
 class NothingLeftOut(LearningChecker):
     def check_curve(self, curve):
-        return curve.steps.sum() == 200_000
-task = Task(generator=Generator, checkers=[NothingLeftOut()], budget=200_000, max_steps=100, limits=Limits(cpu_s=120))
+        return curve.steps.sum() == {steps}
+task = Task(generator=Generator, checkers=[NothingLeftOut()], budget={steps}, max_steps=100, limits=Limits(cpu_s=120))
 """
-LEARNER = Workload(LAKE, Q_LEARNING, 1, 200_000)
+
+
+def tabular_learner(steps: int) -> Workload:
+    return Workload(LAKE, Q_LEARNING.format(steps=steps), 1, steps, task_source=LEARNING_TASK)
+
+
+LEARNER = tabular_learner(200_000)
 
 PEER_WORKLOADS = {
     "ride_1m": Workload(peer_duckietown(0.2925), RIDE, 1, 25),
