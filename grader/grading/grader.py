@@ -1,17 +1,14 @@
 """The one way that anything is graded: by `grader check`, by a task's self-test and by a worker."""
 
-import contextlib
-import os
 import threading
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-import psutil
 from msgspec.structs import replace
 
 from grader.errors import OutageError, RunLostError, TaskError
+from grader.grading.cores import CorePool
 from grader.grading.judges import Judges
 from grader.grading.processes import LiveRun
 from grader.judge.requester import RunProgress
@@ -52,8 +49,7 @@ class Grader:
             from grader.sandbox.choice import confining_backend
 
             self._backend = confining_backend(settings, warm, report, waits_for_packages=waits_for_packages)
-        self._lock = threading.Lock()
-        self._runs_on: Counter[int] = Counter()
+        self._cores = CorePool()
 
     def __enter__(self) -> Self:
         return self
@@ -113,21 +109,5 @@ class Grader:
         cancel: threading.Event | None = None,
         progress: Callable[[RunProgress], None] | None = None,
     ) -> Grade:
-        with self._core() as core:
-            return self.judges.grade(folder, job, core, LiveRun(self._backend, cancel, progress))
-
-    @contextlib.contextmanager
-    def _core(self) -> Iterator[int | None]:
-        """The core with the fewest of our runs. Ties go to the one we are on, which spreads separate workers."""
-        if not hasattr(os, "sched_getaffinity"):
-            yield None
-            return
-        here = psutil.Process(threading.get_native_id()).cpu_num()
-        with self._lock:
-            core = min(os.sched_getaffinity(0), key=lambda core: (self._runs_on[core], core != here))
-            self._runs_on[core] += 1
-        try:
-            yield core
-        finally:
-            with self._lock:
-                self._runs_on[core] -= 1
+        with self._cores.for_one_run() as cores:
+            return self.judges.grade(folder, job, cores, LiveRun(self._backend, cancel, progress))

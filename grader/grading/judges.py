@@ -7,6 +7,7 @@ from grader.errors import DivergedError
 from grader.grading.processes import JudgeProcesses, LiveRun
 from grader.judge.calls import JudgeCall, Unloaded
 from grader.judge.results import EpisodeReplay, KitGrading, SourceListing, TaskSettings
+from grader.judge.seat import Cores
 from grader.verdict import Grade, Job, Verdict
 
 if TYPE_CHECKING:
@@ -42,9 +43,9 @@ class Judges:
     def close(self) -> None:
         self.processes.close()
 
-    def grade(self, folder: Path, job: Job, core: int | None, live: LiveRun) -> Grade:
-        """Runs a solution in a sandbox, on the given core. Also raises what `Backend.start` does."""
-        return self.processes.run(JudgeCall(runs.grade, folder, job, core), live)
+    def grade(self, folder: Path, job: Job, cores: Cores, live: LiveRun) -> Grade:
+        """Runs a solution in a sandbox, on the given cores. Also raises what `Backend.start` does."""
+        return self.processes.run(JudgeCall(runs.grade, folder, job, cores), live)
 
     def judge_again(self, folder: Path, earlier: Verdict, recording: bytes) -> Verdict:
         """The verdict of the task, as it is now, on a stored run. Raises DivergedError if that no longer replays."""

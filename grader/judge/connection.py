@@ -13,6 +13,7 @@ from collections.abc import Callable
 import msgspec
 
 from grader.guest.messages import LENGTH, MAX_REQUEST_BYTES, Answer, Request, framed
+from grader.judge.seat import Seat
 from grader.judge.stop import StudentError
 from grader.sandbox.backend import Sandbox
 from grader.task.blame import TaskCodeError
@@ -30,7 +31,7 @@ class ClosedError(Exception):
 
 
 class GuestConnection:
-    def __init__(self, sandbox: Sandbox, tick: Callable[[], None]) -> None:
+    def __init__(self, sandbox: Sandbox, seat: Seat, tick: Callable[[], None]) -> None:
         """`tick` is called every `TICK_MS`, however busy or quiet the guest is, and raises to end the wait."""
         self._requests, self._answers, self._output = sandbox.requests, sandbox.answers, sandbox.output
         os.set_blocking(self._requests, False)
@@ -38,6 +39,7 @@ class GuestConnection:
         if sys.platform == "linux":
             with contextlib.suppress(PermissionError):
                 fcntl.fcntl(self._answers, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+        self._seat = seat
         self.tick = tick
         self.last_request_bytes = 0
         self._next_tick = 0.0
@@ -64,6 +66,7 @@ class GuestConnection:
         while len(received) < end:
             received += self._read_more()
         self._received = received[end:]
+        self._seat.count_request()
         try:
             request: Request = _decode(received[_HEAD:end])
         except (msgspec.DecodeError, RecursionError, ValueError, TypeError, OverflowError):
@@ -107,7 +110,8 @@ class GuestConnection:
 
     def _wait(self, poll: "select.poll") -> bool:
         ready = False
-        for descriptor, _ in poll.poll(TICK_MS):
+        events = self._seat.spin(poll) if self._seat.is_apart else None
+        for descriptor, _ in events or poll.poll(TICK_MS):
             if descriptor != self._output.descriptor:
                 ready = True
             elif not self._output.read():

@@ -9,6 +9,7 @@ from grader.errors import OutageError, TaskError
 from grader.guest.messages import MAX_PLOTS, Crashed, Over, Plotted
 from grader.judge.connection import ClosedError, GuestConnection
 from grader.judge.meter import Meter
+from grader.judge.seat import Cores, Seat
 from grader.judge.stop import StudentError
 from grader.sandbox.backend import Sandbox
 from grader.task.definition import Task
@@ -34,7 +35,7 @@ class GuestRun:
     `tick` is called every few milliseconds while the judge waits for the guest, to show that the judge is not hung.
     """
 
-    def __init__(self, task: Task, sandbox: Sandbox, tick: Callable[[], None]) -> None:
+    def __init__(self, task: Task, sandbox: Sandbox, cores: Cores, tick: Callable[[], None]) -> None:
         """Waits for the guest's first message. Until then no student code exists, so a failure is not theirs."""
         self._task = task
         self._sandbox = sandbox
@@ -42,8 +43,9 @@ class GuestRun:
         self._exited = False
         self.may_plot = False
         self._leave_at: float | None = None
-        self.connection = self._await_guest()
-        self.meter = Meter(sandbox, task.limits)  # only now, so that the guest's warm-up is not the student's time
+        seat = Seat(cores, most_spin_s=task.limits.cpu_s)
+        self.connection = self._await_guest(seat)
+        self.meter = Meter(sandbox, task.limits, seat)  # only now: the guest's warm-up is not the student's time
 
     @property
     def is_settled(self) -> bool:
@@ -102,7 +104,7 @@ class GuestRun:
             return self.meter.out_of_memory(traceback)
         return StudentError(Status.RUNTIME_ERROR, crash.summary[:MAX_TEXT] or "An error", traceback)
 
-    def _await_guest(self) -> GuestConnection:
+    def _await_guest(self, seat: Seat) -> GuestConnection:
         deadline = time.monotonic() + START_TIMEOUT_S
 
         def tick() -> None:
@@ -110,7 +112,7 @@ class GuestRun:
             if time.monotonic() > deadline:
                 raise ClosedError
 
-        connection = GuestConnection(self._sandbox, tick)
+        connection = GuestConnection(self._sandbox, seat, tick)
         try:
             connection.receive()
         except (ClosedError, StudentError):

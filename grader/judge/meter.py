@@ -1,13 +1,15 @@
 """Holds a solution to its limits, by the kernel's counters and never by what the solution says or how it exits.
 
-A run's wall time is the simulator's, the solution's CPU time, the judge's time in serving it, naps, and waits for a
-core. The simulator's is bounded by the steps allowed, and the next three here. So on an idle machine, and with the
-default `asleep_s`, a run is over within the simulator's time, three times its CPU limit and 15 s.
+A run's wall time is the simulator's, the solution's CPU time, the judge's time in serving it, naps, the judge's
+spinning, and waits for a core. The simulator's is bounded by the steps allowed, the next three here, and spinning by
+the judge's `Seat`. So on an idle machine, and with the default `asleep_s`, a run is over within the simulator's time,
+three times its CPU limit and 15 s.
 """
 
 import time
 
 from grader.judge import naps
+from grader.judge.seat import Seat
 from grader.judge.stop import StudentError
 from grader.sandbox.backend import Sandbox
 from grader.task.limits import Limits
@@ -24,11 +26,12 @@ STALL_FACTOR, MIN_STALL_S = 60, 600
 class Meter:
     """Measures one run from the moment that it is made. `check` raises StudentError once a limit has been passed."""
 
-    def __init__(self, sandbox: Sandbox, limits: Limits) -> None:
+    def __init__(self, sandbox: Sandbox, limits: Limits, seat: Seat) -> None:
         self.simulator_s = 0.0
         """Whoever calls the task's code for something that the task allows adds the wall time that it took."""
         self._sandbox = sandbox
         self._limits = limits
+        self._seat = seat
         self._started = self._window_start = time.monotonic()
         self._warm_up_s = sandbox.cpu_s()
         self._judge_before_s = time.process_time()
@@ -42,7 +45,7 @@ class Meter:
         self._cpu_s = self._sandbox.cpu_s() - self._warm_up_s
         if self._cpu_s > limits.cpu_s:
             raise StudentError(Status.TIME_LIMIT, f"Your program used more than its {limits.cpu_s:g} s of CPU time.")
-        serving_s = time.process_time() - self._judge_before_s - self.simulator_s
+        serving_s = time.process_time() - self._judge_before_s - self.simulator_s - self._seat.spun_s
         if self._cpu_s + serving_s > SHARED_FACTOR * limits.cpu_s + SHARED_EXTRA_S:
             message = f"Your program used more than its {limits.cpu_s:g} s of CPU time, counting the {serving_s:.0f} s"
             message += " that the grader spent on its output and its uses of the environment other than steps."
@@ -54,7 +57,7 @@ class Meter:
     def _check_naps(self) -> None:
         limits = self._limits
         before_s = time.process_time()
-        reading = naps.read(self._sandbox, self.simulator_s)
+        reading = naps.read(self._sandbox, self.simulator_s, self._seat)
         self._judge_before_s += time.process_time() - before_s  # looking is not serving
         if self._naps is None:  # most runs are over before this, and so pay for no reading
             self._naps = naps.Naps(self._sandbox, reading)

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from grader.judge.seat import Cores, Seat
 from grader.sandbox.backend import Sandbox
 from grader.sandbox.threads import ThreadTimes, thread_times
 
@@ -23,6 +24,8 @@ class Clocks(NamedTuple):
 
     wall: float
     judge_cpu: float
+    judge_spun: float
+    """The part of `judge_cpu` in which it only stayed awake, on a core of its own."""
     judge_waited: float
     simulator: float
     """Wall time in the task's simulator, which may itself sleep."""
@@ -38,9 +41,10 @@ class Reading(NamedTuple):
     """The solution's."""
 
 
-def read(sandbox: Sandbox, simulator_s: float) -> Reading:
+def read(sandbox: Sandbox, simulator_s: float, seat: Seat) -> Reading:
     waited_s = sum(own.waited_s for own in thread_times([Path("/proc/thread-self")]).values())
-    clocks = Clocks(time.monotonic(), time.process_time(), waited_s, simulator_s, sandbox.cpu_s(), *_core_times())
+    judge = time.process_time(), seat.spun_s, waited_s
+    clocks = Clocks(time.monotonic(), *judge, simulator_s, sandbox.cpu_s(), *_core_times(seat.cores))
     return Reading(clocks, sandbox.thread_times())
 
 
@@ -48,7 +52,7 @@ class Naps:
     """Adds up the naps between readings.
 
     Threads that queue behind each other can report any amount of waiting. So a second sum is kept, of the time that the
-    run's core stood idle, which no solution can hide. It sees nothing on a busy machine, and the first sum does.
+    solution's core stood idle, which no solution can hide. It sees nothing on a busy machine, and the first sum does.
     """
 
     def __init__(self, sandbox: Sandbox, first: Reading) -> None:
@@ -67,12 +71,15 @@ class Naps:
         waits = [max(now.waited_s - before.waited_s, 0) for now, before in pairs]
         ran_s = sum(max(now.ran_s - before.ran_s, 0) for now, before in pairs)
 
-        not_running_s = spent.wall - spent.guest_cpu - max(spent.judge_cpu, spent.simulator)
-        unexplained_s = spent.wall - spent.guest_cpu - max(spent.judge_cpu + spent.judge_waited, spent.simulator)
+        # Time in which both ran counts once. The rest of the spinning is the wait for the solution's core to wake.
+        judge_s = spent.judge_cpu - min(spent.judge_spun, spent.guest_cpu)
+        not_running_s = spent.wall - spent.guest_cpu - max(judge_s, spent.simulator)
+        unexplained_s = spent.wall - spent.guest_cpu - max(judge_s + spent.judge_waited, spent.simulator)
+        worked_s = spent.guest_cpu + spent.judge_cpu - spent.judge_spun
         if reading.threads:
             # Threads that have ended took their figures with them. They will have waited much as the others did.
             unexplained_s -= sum(waits) * max(spent.guest_cpu / max(ran_s, 1e-6), 1) + spent.core_held_up
-        elif spent.guest_cpu + spent.judge_cpu > QUIET_SHARE * spent.wall or self._sandbox.is_runnable():
+        elif worked_s > QUIET_SHARE * spent.wall or self._sandbox.is_runnable():
             unexplained_s = 0
         # A thread can wait beside an idle core, if a CPU quota holds it back.
         idle_s = min(spent.core_idle, not_running_s) - max([spent.judge_waited, *waits])
@@ -82,14 +89,18 @@ class Naps:
         self._idle_s = max(self._idle_s + min(idle_s, 2 * WINDOW_S), 0)
 
 
-def _core_times() -> tuple[float, float]:
-    """How long the one core that the run is kept on has been idle, and held up. Zeros if there is no such core."""
-    if not hasattr(os, "sched_getaffinity") or len(cores := os.sched_getaffinity(0)) > 1:
-        return 0.0, 0.0
-    name = f"cpu{cores.pop()} "
-    with Path("/proc/stat").open() as lines:
-        fields = next((line.split() for line in lines if line.startswith(name)), None)
-    if fields is None:
-        return 0.0, 0.0
-    idle_s, disk_s, stolen_s = (int(fields[index]) / os.sysconf("SC_CLK_TCK") for index in (4, 5, 8))
-    return idle_s, disk_s + stolen_s
+def _core_times(cores: Cores) -> tuple[float, float]:
+    """How long the solution's core has been idle, and held up. A host that takes the judge's core holds up both."""
+    idle_s, disk_s, stolen_s = _unused_s(cores.own)
+    _, _, judge_stolen_s = _unused_s(cores.spare)
+    return idle_s - judge_stolen_s, disk_s + stolen_s + judge_stolen_s
+
+
+def _unused_s(core: int | None) -> list[float]:
+    """How long a core has been idle, waiting for a disk, and taken by the host. Zeros if there is no such core."""
+    if core is not None:
+        with Path("/proc/stat").open() as lines:
+            for fields in map(str.split, lines):
+                if fields[0] == f"cpu{core}":
+                    return [int(fields[index]) / os.sysconf("SC_CLK_TCK") for index in (4, 5, 8)]
+    return [0.0, 0.0, 0.0]

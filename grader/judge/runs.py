@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import functools
-import os
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -24,6 +23,7 @@ from grader.judge.recording import FORMAT, RecordedTraining, Recording, episode_
 from grader.judge.remarks import with_headline
 from grader.judge.replay import record, replay_episode
 from grader.judge.requester import Requester
+from grader.judge.seat import Cores
 from grader.judge.session import Session
 from grader.judge.simulation import Simulation, closing_all
 from grader.judge.software import graded_with
@@ -54,11 +54,11 @@ class _Prepared(NamedTuple):
     seed: str
     solution: Solution
     opening: contextlib.AbstractContextManager[Sandbox]
-    core: int | None
+    cores: Cores
     signature: Signature
 
 
-def grade(requester: Requester, folder: Path, job: Job, core: int | None) -> Grade:
+def grade(requester: Requester, folder: Path, job: Job, cores: Cores) -> Grade:
     task = load(requester, folder).with_episodes(job.episodes)
     signature = _signature(task, folder) | {"chosen_episodes": job.episodes}
     draw = draw_cases(task, folder, episode_seed(job.seed, 1), requester.tick) if task.cases else None
@@ -75,23 +75,25 @@ def grade(requester: Requester, folder: Path, job: Job, core: int | None) -> Gra
     requester.if_hung(None)
     imports |= {"grader_guest.functions"} if draw else set()
     preload = libraries_to_preload(imports, solution.files, task.limits.memory_mb)
-    opening = open_sandbox(requester, task, needed_packages(task.packages, imports), preload, core)
+    opening = open_sandbox(requester, task, needed_packages(task.packages, imports), preload)
     if draw:
-        start = start_for(task, solution, core)
-        graded = grade_functions(task, draw, start, opening, requester.tick, show_hidden=job.show_hidden)
+        start = start_for(task, solution, cores.own)
+        graded = grade_functions(task, draw, start, opening, cores, requester.tick, show_hidden=job.show_hidden)
         return Grade(replace(graded.verdict, **signature), graded.recording)
     grade_episodes = _grade_policy if task.budget is None else _grade_learning
-    return grade_episodes(requester, task, _Prepared(folder, job.seed, solution, opening, core, signature))
+    return grade_episodes(requester, task, _Prepared(folder, job.seed, solution, opening, cores, signature))
 
 
 def _grade_policy(requester: Requester, task: Task, run: _Prepared) -> Grade:
     task = dataclasses.replace(task, trackers=[*task.trackers, functools.partial(Trail, task)])
+
+    def tick(episode: int, step: int) -> None:
+        requester.tick(episode, task.episodes, step)
+
     with closing_all([Simulation(task, 1, episode_seed(run.seed, 1))]) as simulations:
         with run.opening as sandbox:
-            session = Session(
-                task, run.seed, simulations, sandbox, lambda episode, step: requester.tick(episode, task.episodes, step)
-            )
-            session.play(run.solution, run.core)
+            session = Session(task, run.seed, simulations, sandbox, run.cores, tick)
+            session.play(run.solution)
         if refusal := _refusal(session, run.signature):
             return refusal
 
@@ -108,11 +110,14 @@ def _grade_policy(requester: Requester, task: Task, run: _Prepared) -> Grade:
 
 
 def _grade_learning(requester: Requester, task: Task, run: _Prepared) -> Grade:
+    def tick(episode: int, step: int) -> None:
+        requester.tick(episode, 0, step)
+
     with contextlib.closing(Training(task, run.seed)) as training:
         training.begin(copy=0)
         with run.opening as sandbox:
-            session = LearningSession(task, training, sandbox, lambda episode, step: requester.tick(episode, 0, step))
-            session.play(run.solution, run.core)
+            session = LearningSession(task, training, sandbox, run.cores, tick)
+            session.play(run.solution)
         if refusal := _refusal(session, run.signature):
             return refusal
 
@@ -132,15 +137,13 @@ def _grade_learning(requester: Requester, task: Task, run: _Prepared) -> Grade:
 
 @contextlib.contextmanager
 def open_sandbox(
-    requester: Requester, task: Task, packages: tuple[str, ...], preload: tuple[str, ...], core: int | None
+    requester: Requester, task: Task, packages: tuple[str, ...], preload: tuple[str, ...]
 ) -> Iterator[Sandbox]:
     limits = task.limits
     spec = SandboxSpec(limits.memory_mb, limits.scratch_mb, limits.processes, task.image, packages, preload)
     allow_memory(None)  # a plain guest would inherit the ceiling
     with contextlib.closing(requester.open_sandbox(spec)) as sandbox:
         allow_memory(limits.task_mb)
-        if core is not None:
-            os.sched_setaffinity(0, {core})  # the two take turns, and waking another core costs more than a step
         yield sandbox
 
 

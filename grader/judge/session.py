@@ -29,6 +29,7 @@ from grader.judge.exposure import Exposure
 from grader.judge.guest_run import GuestRun, LeftError
 from grader.judge.recording import episode_seed
 from grader.judge.remarks import Remarks
+from grader.judge.seat import Cores
 from grader.judge.simulation import Simulation
 from grader.judge.start import start_for
 from grader.judge.stop import StudentError
@@ -53,7 +54,13 @@ class Session:
     """Plays a task's episodes with one solution. `simulations` holds the first, and gains each later one."""
 
     def __init__(
-        self, task: Task, seed: str, simulations: list[Simulation], sandbox: Sandbox, tick: Callable[[int, int], None]
+        self,
+        task: Task,
+        seed: str,
+        simulations: list[Simulation],
+        sandbox: Sandbox,
+        cores: Cores,
+        tick: Callable[[int, int], None],
     ) -> None:
         self.simulations = simulations
         self.remarks = Remarks()
@@ -63,18 +70,19 @@ class Session:
         self._sandbox = sandbox
         self._task = task
         self._seed = seed
+        self._core = cores.own
         self._current = simulations[0]
         self._exposure = Exposure(self._current)
-        self._run = GuestRun(task, sandbox, lambda: tick(*self._progress()))
+        self._run = GuestRun(task, sandbox, cores, lambda: tick(*self._progress()))
         self.meter = self._run.meter
         self._calls = self._steps_after_end = self._steps_before_call = 0
         self._looked_at: dict[str, int] = {}
 
-    def play(self, solution: Solution, core: int | None) -> None:
+    def play(self, solution: Solution) -> None:
         self._run.may_plot = "matplotlib" in solution.imports()
         try:
             self._run.check_room(solution.files)
-            self._run.converse(lambda: self._serve(self._start(solution, core)))
+            self._run.converse(lambda: self._serve(self._start(solution)))
             self._finish()
         except StudentError as error:
             self.stop = error
@@ -88,13 +96,13 @@ class Session:
         return replace(self.remarks.add_to(verdict), output=self._output, usage=self._usage, image=self._sandbox.image)
 
     @task_code()
-    def _start(self, solution: Solution, core: int | None) -> Start:
+    def _start(self, solution: Solution) -> Start:
         profile, spec = self._current.profile, self._current.env.spec
         attributes, methods = self._exposure.names()
         own_limit = spec and spec.max_episode_steps
         step_s = profile.seconds_per_step
         return replace(
-            start_for(self._task, solution, core),
+            start_for(self._task, solution, self._core),
             old_gym=profile.old_gym,
             names=[*profile.names, *([spec.id.removesuffix(f"-v{spec.version}")] if spec else [])],
             spec={

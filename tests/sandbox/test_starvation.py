@@ -9,6 +9,7 @@ import pytest
 from grader.grading.grader import Grader
 from grader.judge import meter, naps
 from grader.judge.naps import Clocks, Naps, Reading
+from grader.judge.seat import Cores, Seat
 from grader.judge.stop import StudentError
 from grader.sandbox.threads import ThreadTimes
 from grader.settings import Settings
@@ -66,6 +67,19 @@ def naps_after(seconds, *threads, runnable=False, **shares):
         pytest.param([(0.1, 0.9)], {"guest_cpu": 0.1, "core_idle": 0.9}, 0, id="a quota holds it back"),
         pytest.param([(0.1, 0)], {"guest_cpu": 0.1, "core_held_up": 0.9}, 0, id="the host holds it back"),
         pytest.param([(0, 0)], {"simulator": 1, "core_idle": 1}, 0, id="the simulator sleeps"),
+        pytest.param(
+            [(0.3, 0)],
+            {"guest_cpu": 0.3, "judge_cpu": 1, "judge_spun": 0.6, "core_idle": 0.7},
+            0,
+            id="a judge on a spare core waits for the solution's to wake",
+        ),
+        pytest.param(
+            [(0.3, 0)],
+            {"guest_cpu": 0.3, "judge_cpu": 0.3, "judge_spun": 0.3, "core_idle": 0.7},
+            7,
+            id="the judge's spinning beside the solution pays for no nap",
+        ),
+        pytest.param([], {"judge_cpu": 0.04, "judge_spun": 0.02}, 9.6, id="no figures, and spinning is no work"),
         pytest.param([], {"guest_cpu": 0.1}, 0, id="no figures, and some work"),
         pytest.param([], {"runnable": True}, 0, id="no figures, and ready to run"),
         pytest.param([], {}, 10, id="no figures, and asleep"),
@@ -84,9 +98,26 @@ def test_a_solution_that_passes_its_naps_off_as_waits(monkeypatch):
     monkeypatch.setattr(naps, "thread_times", lambda folders: {})
     sandbox = SimpleNamespace(cpu_s=float, ran_out_of_memory=bool, is_runnable=lambda: True)
     sandbox.thread_times = lambda: {"1": ThreadTimes(0, clock.now)}
-    watch = meter.Meter(sandbox, Limits())
+    watch = meter.Meter(sandbox, Limits(), Seat(Cores(), 0))
     for clock.now in (1, 609):
         watch.check()
     clock.now = 611
     with pytest.raises(StudentError, match="slept"):
         watch.check()
+
+
+def test_the_judges_spinning_is_not_charged_to_the_solution(monkeypatch):
+    used = SimpleNamespace(guest_s=0.0, judge_s=0.0)
+    monkeypatch.setattr(meter, "time", SimpleNamespace(monotonic=float, process_time=lambda: used.judge_s))
+    seat = Seat(Cores(), 10)
+    watch = meter.Meter(SimpleNamespace(cpu_s=lambda: used.guest_s, ran_out_of_memory=bool), Limits(cpu_s=10), seat)
+    used.guest_s = used.judge_s = seat.spun_s = 9.5
+    watch.check()
+    seat.spun_s = 0
+    with pytest.raises(StudentError, match="that the grader spent"):
+        watch.check()
+
+
+def test_a_host_that_takes_the_spare_core_holds_the_run_up(monkeypatch):
+    monkeypatch.setattr(naps, "_unused_s", {0: [9, 1, 2], 1: [50, 30, 4]}.get)
+    assert naps._core_times(Cores(own=0, spare=1)) == (9 - 4, 1 + 2 + 4)

@@ -12,6 +12,7 @@ from grader.judge.functions.drawn import Draw
 from grader.judge.functions.scoring import score_cases
 from grader.judge.functions.session import FunctionSession
 from grader.judge.recording import FORMAT, RecordedCall, Recording
+from grader.judge.seat import Cores
 from grader.judge.stop import StudentError
 from grader.sandbox.backend import Sandbox
 from grader.task.definition import Task
@@ -23,13 +24,14 @@ def grade_functions(
     draw: Draw,
     start: Start,
     open_sandbox: AbstractContextManager[Sandbox],
+    cores: Cores,
     tick: Callable[[], None],
     *,
     show_hidden: bool,
 ) -> Grade:
     """The answers are compared once the sandbox is gone, so that the time this takes tells the solution nothing."""
     with open_sandbox as sandbox:
-        session = FunctionSession(task, draw.cases, sandbox, tick)
+        session = FunctionSession(task, draw.cases, sandbox, cores, tick)
         stop = session.play(replace(start, functions=draw.functions))
         output, usage = session.traces(show_hidden=show_hidden)
     verdict = score_cases([each.case for each in draw.cases], session.calls, tick, show_hidden=show_hidden)

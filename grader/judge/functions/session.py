@@ -11,6 +11,7 @@ from grader.judge.functions.drawn import MAX_ALL_ANSWERS_BYTES, DrawnCase
 from grader.judge.guest_run import GuestRun
 from grader.judge.recording import RecordedCall
 from grader.judge.remarks import Remarks
+from grader.judge.seat import Cores
 from grader.judge.stop import StudentError
 from grader.sandbox.backend import Sandbox
 from grader.task.definition import Task
@@ -30,7 +31,9 @@ class Traces(NamedTuple):
 class FunctionSession:
     """Asks one solution for the answers to `cases`, of which the hidden ones come last."""
 
-    def __init__(self, task: Task, cases: Sequence[DrawnCase], sandbox: Sandbox, tick: Callable[[], None]) -> None:
+    def __init__(
+        self, task: Task, cases: Sequence[DrawnCase], sandbox: Sandbox, cores: Cores, tick: Callable[[], None]
+    ) -> None:
         self.calls: list[RecordedCall] = []
         """One for each case, once `play` has returned."""
         self.remarks = Remarks()
@@ -38,7 +41,7 @@ class FunctionSession:
         """Whether the solution got as far as its first case."""
         self._cases = cases
         self._sandbox = sandbox
-        self._run = GuestRun(task, sandbox, tick)
+        self._run = GuestRun(task, sandbox, cores, tick)
         self._before_hidden: Traces | None = None
         self._room = MAX_ALL_ANSWERS_BYTES
 

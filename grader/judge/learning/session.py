@@ -9,6 +9,7 @@ from grader.guest.messages import MAX_COPIES, Act, Answer, Finished, Over, Reque
 from grader.judge.guest_run import LeftError
 from grader.judge.learning.judging import is_met_for_good
 from grader.judge.learning.training import Training
+from grader.judge.seat import Cores
 from grader.judge.session import Session
 from grader.judge.stop import StudentError
 from grader.sandbox.backend import Sandbox
@@ -23,11 +24,13 @@ SHARE_BETWEEN_CHECKS = 0.01
 class LearningSession(Session):
     """Serves one copy of the world at a time. `training` has begun an episode in copy 0."""
 
-    def __init__(self, task: Task, training: Training, sandbox: Sandbox, tick: Callable[[int, int], None]) -> None:
+    def __init__(
+        self, task: Task, training: Training, sandbox: Sandbox, cores: Cores, tick: Callable[[int, int], None]
+    ) -> None:
         self._training = training
         self._copy = self._played_before_call = 0
         self._next_check = MIN_STEPS_BETWEEN_CHECKS
-        super().__init__(task, training.seed, [training.copies[0]], sandbox, tick)
+        super().__init__(task, training.seed, [training.copies[0]], sandbox, cores, tick)
 
     def _progress(self) -> tuple[int, int]:
         return self._training.episodes, self.steps
