@@ -130,7 +130,7 @@ def _actor(env: GradedEnv, act: Callable[..., Any], reset: Callable[[], object] 
         step = env._step
         while True:
             action = act(state.observation, info=state.info) if wants_info else act(state.observation)
-            state = step(action, observes)
+            state = step(action, observes, wants_info)
             if state.terminated or state.truncated:
                 return
 

@@ -100,8 +100,8 @@ class GradedEnv(Remote):
     def _has_stepped(self) -> bool:
         return self._clock.steps > 0 or type(self._latest[0]) is Over
 
-    def _step(self, action: Any, observes: bool) -> Any:
-        answer = self._latest[0] = self._judge.ask(Act(action, observes))
+    def _step(self, action: Any, observes: bool, reads_info: bool = True) -> Any:
+        answer = self._latest[0] = self._judge.ask(Act(action, observes, reads_info))
         if type(answer) is Over:
             raise EpisodeOver
         self._clock.steps += 1

@@ -54,6 +54,8 @@ class Act(Message):
     action: Any
     observes: bool = True
     """False if the solution will drop the observation. The answer then has None in its place."""
+    reads_info: bool = True
+    """False if the solution is not shown `info`. The answer then has an empty one."""
 
 
 class Reset(Message):

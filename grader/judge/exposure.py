@@ -43,14 +43,14 @@ class Exposure:
         except FAILURES as error:
             raise TaskCodeError(error) from error
 
-    def stepped(self, reward: float) -> Stepped:
+    def stepped(self, reward: float, with_info: bool = True) -> Stepped:
         simulation = self.simulation
         ending = simulation.ending
         observation = simulation.observation if simulation.observes else None
         try:
             if type(observation) is not int:
                 observation = self._pack(observation)
-            info = self._info() if simulation.profile.info_keys else {}
+            info = self._info() if with_info and simulation.profile.info_keys else {}
         except FAILURES as error:
             raise TaskCodeError(error) from error
         return Stepped(

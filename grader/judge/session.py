@@ -132,7 +132,8 @@ class Session:
             if request.observes is not simulation.observes and start.skips_observations:
                 simulation.observe(request.observes)
             reward = simulation.step(request.action)
-            answer: Answer = Over() if simulation.episode.failure is not None else self._exposure.stepped(reward)
+            has_failed = simulation.episode.failure is not None
+            answer: Answer = Over() if has_failed else self._exposure.stepped(reward, request.reads_info)
             meter.simulator_s += now() - began + EXCHANGE_S
             if simulation.ending is not None or self.steps == budget:
                 answer = self._after_last_step(answer)

@@ -183,6 +183,12 @@ def test_a_tetris_script_that_builds_its_own_environment_plays_the_graded_one(gr
     assert verdict_of(grader, "Tetris-lines", source).status == "accepted"
 
 
+def test_an_act_that_asks_for_info_gets_it_after_every_step(grader):
+    verdict = verdict_of(grader, "tetris_lines", "def act(obs, info): return info['action_mapping'][0]")
+    assert verdict.status == "failed_check", verdict.traceback
+    assert all(episode.steps > 3 for episode in verdict.episodes)
+
+
 def test_sampled_tetris_actions_obey_the_mask(grader):
     verdict = verdict_of(grader, "tetris_lines", "while True: env.step(env.action_space.sample())")
     assert verdict.status == "failed_check"
