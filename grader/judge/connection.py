@@ -13,7 +13,7 @@ from collections.abc import Callable
 import msgspec
 
 from grader.guest.messages import LENGTH, MAX_REQUEST_BYTES, Answer, Request, framed
-from grader.judge.seat import Seat
+from grader.judge.seat import JudgeSeat
 from grader.judge.stop import StudentError
 from grader.sandbox.backend import Sandbox
 from grader.task.blame import TaskCodeError
@@ -31,7 +31,7 @@ class ClosedError(Exception):
 
 
 class GuestConnection:
-    def __init__(self, sandbox: Sandbox, seat: Seat, tick: Callable[[], None]) -> None:
+    def __init__(self, sandbox: Sandbox, seat: JudgeSeat, tick: Callable[[], None]) -> None:
         """`tick` is called every `TICK_MS`, however busy or quiet the guest is, and raises to end the wait."""
         self._requests, self._answers, self._output = sandbox.requests, sandbox.answers, sandbox.output
         os.set_blocking(self._requests, False)

@@ -9,7 +9,7 @@ from grader.errors import OutageError, TaskError
 from grader.guest.messages import MAX_PLOTS, Crashed, Over, Plotted
 from grader.judge.connection import ClosedError, GuestConnection
 from grader.judge.meter import Meter
-from grader.judge.seat import Cores, Seat
+from grader.judge.seat import Cores, JudgeSeat
 from grader.judge.stop import StudentError
 from grader.sandbox.backend import Sandbox
 from grader.task.definition import Task
@@ -43,7 +43,7 @@ class GuestRun:
         self._exited = False
         self.may_plot = False
         self._leave_at: float | None = None
-        seat = Seat(cores, most_spin_s=task.limits.cpu_s)
+        seat = JudgeSeat(cores, most_spin_s=task.limits.cpu_s)
         self.connection = self._await_guest(seat)
         self.meter = Meter(sandbox, task.limits, seat)  # only now: the guest's warm-up is not the student's time
 
@@ -104,7 +104,7 @@ class GuestRun:
             return self.meter.out_of_memory(traceback)
         return StudentError(Status.RUNTIME_ERROR, crash.summary[:MAX_TEXT] or "An error", traceback)
 
-    def _await_guest(self, seat: Seat) -> GuestConnection:
+    def _await_guest(self, seat: JudgeSeat) -> GuestConnection:
         deadline = time.monotonic() + START_TIMEOUT_S
 
         def tick() -> None:

@@ -2,14 +2,14 @@
 
 A run's wall time is the simulator's, the solution's CPU time, the judge's time in serving it, naps, the judge's
 spinning, and waits for a core. The simulator's is bounded by the steps allowed, the next three here, and spinning by
-the judge's `Seat`. So on an idle machine, and with the default `asleep_s`, a run is over within the simulator's time,
-three times its CPU limit and 15 s.
+`JudgeSeat`. So on an idle machine, and with the default `asleep_s`, a run is over within the simulator's time, three
+times its CPU limit and 15 s.
 """
 
 import time
 
 from grader.judge import naps
-from grader.judge.seat import Seat
+from grader.judge.seat import JudgeSeat
 from grader.judge.stop import StudentError
 from grader.sandbox.backend import Sandbox
 from grader.task.limits import Limits
@@ -26,7 +26,7 @@ STALL_FACTOR, MIN_STALL_S = 60, 600
 class Meter:
     """Measures one run from the moment that it is made. `check` raises StudentError once a limit has been passed."""
 
-    def __init__(self, sandbox: Sandbox, limits: Limits, seat: Seat) -> None:
+    def __init__(self, sandbox: Sandbox, limits: Limits, seat: JudgeSeat) -> None:
         self.simulator_s = 0.0
         """Whoever calls the task's code for something that the task allows adds the wall time that it took."""
         self._sandbox = sandbox

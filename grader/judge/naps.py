@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.judge.seat import Cores, Seat
+from grader.judge.seat import Cores, JudgeSeat
 from grader.sandbox.backend import Sandbox
 from grader.sandbox.threads import ThreadTimes, thread_times
 
@@ -41,7 +41,7 @@ class Reading(NamedTuple):
     """The solution's."""
 
 
-def read(sandbox: Sandbox, simulator_s: float, seat: Seat) -> Reading:
+def read(sandbox: Sandbox, simulator_s: float, seat: JudgeSeat) -> Reading:
     waited_s = sum(own.waited_s for own in thread_times([Path("/proc/thread-self")]).values())
     judge = time.process_time(), seat.spun_s, waited_s
     clocks = Clocks(time.monotonic(), *judge, simulator_s, sandbox.cpu_s(), *_core_times(seat.cores))

@@ -30,7 +30,7 @@ class Cores(NamedTuple):
     """One that none of the worker's runs was using when this one began."""
 
 
-class Seat:
+class JudgeSeat:
     """Moves the calling thread, which starts on the solution's core."""
 
     def __init__(self, cores: Cores, most_spin_s: float) -> None:

@@ -22,6 +22,7 @@ from grader.guest.messages import LENGTH
 from grader.judge import runs
 from grader.judge.connection import GuestConnection
 from grader.judge.recording import episode_seed
+from grader.judge.seat import Cores
 from grader.sandbox.output import Output
 from grader.task.catalog import Catalog
 from grader.verdict import Job
@@ -72,7 +73,7 @@ def judge(folder, data):
         requests.write(framed(["Ready"]) + data)
         requests.seek(0)
         box.requests, box.answers, box.output = requests.fileno(), nothing.fileno(), Output(nothing.fileno())
-        grade = runs.grade(link, folder, Job(folder.name, {"solution.py": b"env.step(0)"}, "seed"), None)
+        grade = runs.grade(link, folder, Job(folder.name, {"solution.py": b"env.step(0)"}, "seed"), Cores())
         verdict, again = grade.verdict, runs.judge_again(link, folder, grade.verdict, grade.recording)
     assert verdict.status.is_grade
     assert (again.status, again.score, again.episodes) == (verdict.status, verdict.score, verdict.episodes)

@@ -8,7 +8,7 @@ import pytest
 
 from grader.grading.cores import CorePool
 from grader.judge import seat
-from grader.judge.seat import LAP_REQUESTS, Cores, Seat
+from grader.judge.seat import LAP_REQUESTS, Cores, JudgeSeat
 from grader.verdict import Job
 from tests.solutions import write_task
 
@@ -22,7 +22,7 @@ class Machine:
         self.now, self.core, self.allowed = 0.0, None, {OWN, SPARE}
         monkeypatch.setattr(seat, "time", SimpleNamespace(monotonic=lambda: self.now))
         monkeypatch.setattr(seat, "os", SimpleNamespace(sched_setaffinity=self.pin))
-        self.seat = Seat(Cores(*cores), most_spin_s=0.01)
+        self.seat = JudgeSeat(Cores(*cores), most_spin_s=0.01)
 
     def pin(self, pid, cores):
         if not cores <= self.allowed:

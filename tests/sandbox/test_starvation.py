@@ -9,7 +9,7 @@ import pytest
 from grader.grading.grader import Grader
 from grader.judge import meter, naps
 from grader.judge.naps import Clocks, Naps, Reading
-from grader.judge.seat import Cores, Seat
+from grader.judge.seat import Cores, JudgeSeat
 from grader.judge.stop import StudentError
 from grader.sandbox.threads import ThreadTimes
 from grader.settings import Settings
@@ -98,7 +98,7 @@ def test_a_solution_that_passes_its_naps_off_as_waits(monkeypatch):
     monkeypatch.setattr(naps, "thread_times", lambda folders: {})
     sandbox = SimpleNamespace(cpu_s=float, ran_out_of_memory=bool, is_runnable=lambda: True)
     sandbox.thread_times = lambda: {"1": ThreadTimes(0, clock.now)}
-    watch = meter.Meter(sandbox, Limits(), Seat(Cores(), 0))
+    watch = meter.Meter(sandbox, Limits(), JudgeSeat(Cores(), 0))
     for clock.now in (1, 609):
         watch.check()
     clock.now = 611
@@ -109,7 +109,7 @@ def test_a_solution_that_passes_its_naps_off_as_waits(monkeypatch):
 def test_the_judges_spinning_is_not_charged_to_the_solution(monkeypatch):
     used = SimpleNamespace(guest_s=0.0, judge_s=0.0)
     monkeypatch.setattr(meter, "time", SimpleNamespace(monotonic=float, process_time=lambda: used.judge_s))
-    seat = Seat(Cores(), 10)
+    seat = JudgeSeat(Cores(), 10)
     watch = meter.Meter(SimpleNamespace(cpu_s=lambda: used.guest_s, ran_out_of_memory=bool), Limits(cpu_s=10), seat)
     used.guest_s = used.judge_s = seat.spun_s = 9.5
     watch.check()
