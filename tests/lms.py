@@ -37,8 +37,11 @@ class Lms:
             protocol_version = "HTTP/1.1"
 
             def do_POST(self) -> None:
-                name = self.path[1:]
-                form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode(), True))
+                name, length = self.path[1:], int(self.headers.get("Content-Length", -1))
+                sent = self.rfile.read(max(length, 0))
+                if len(sent) != length:  # the sender was killed in mid-request, and no web server passes that on
+                    return
+                form = dict(parse_qsl(sent.decode(), True))
                 lms.requests.append((name, self.headers, form))
                 status = lms.respond(name)
                 if status == 200:

@@ -1,6 +1,8 @@
 import random
+import socket
 import threading
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 import pytest
 from sqlalchemy import delete, update
@@ -33,6 +35,16 @@ def test_the_full_plan_has_every_case_and_a_tenth_is_hostile():
     assert sum(each.case in workload.HOSTILE for each in plan) == 200
     assert {each.case for each in plan} == {*workload.HOSTILE, *workload.ORDINARY}
     assert len({each.callback for each in plan}) < 1950
+
+
+@pytest.mark.parametrize(("body", "taken"), [(b"", []), (b"a=1", []), (b"a=1&b=2", [{"a": "1", "b": "2"}])])
+def test_a_reply_that_was_cut_short_does_not_count_as_delivered(body, taken):
+    with Lms() as lms, socket.create_connection(("127.0.0.1", urlsplit(lms.url).port)) as sender:
+        sender.sendall(b"POST /reply HTTP/1.1\r\nContent-Length: 7\r\n\r\n" + body)
+        sender.shutdown(socket.SHUT_WR)
+        while sender.recv(1000):
+            pass
+        assert lms.taken["reply"] == taken
 
 
 MARK = "soak-mark-0."
