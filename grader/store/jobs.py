@@ -28,7 +28,8 @@ from grader.verdict import Grade, Job, Verdict
 
 OURS = ""
 """The lane that our workers serve."""
-MAX_ATTEMPTS = 3
+MAX_ATTEMPTS = 5
+"""A retry goes to the head of the queue, so a few crashes in quick succession tend to meet the same submission."""
 
 
 class Priority(IntEnum):

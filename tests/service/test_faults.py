@@ -63,7 +63,7 @@ def test_a_service_killed_before_during_and_after_a_run_delivers_one_verdict_for
 
 
 @pytest.mark.parametrize("database", DATABASES_ONE_SLOW)
-def test_a_submission_that_kills_its_worker_is_answered_after_three_and_its_neighbour_is_graded(
+def test_a_submission_that_kills_its_worker_is_answered_after_five_and_its_neighbour_is_graded(
     settings, store, stand_in
 ):
     neighbour = submit(store, files={"solution.py": b"hold"})
@@ -79,13 +79,14 @@ def test_a_submission_that_kills_its_worker_is_answered_after_three_and_its_neig
         stand_in.release()
         assert process.popen.wait(60) == -signal.SIGKILL
     let_time_pass(store)
-    with worker(settings, stand_in=True) as process:
-        assert process.popen.wait(60) == -signal.SIGKILL
-    let_time_pass(store)
+    for _ in range(3):
+        with worker(settings, stand_in=True) as process:
+            assert process.popen.wait(60) == -signal.SIGKILL
+        let_time_pass(store)
     with worker(settings, stand_in=True):
         assert eventually(lambda: store.submissions.verdict(killer.id)).status == "grader_error"
     assert store.submissions.verdict(neighbour.id).passed
-    assert stand_in.runs().count("kill") == 3
+    assert stand_in.runs().count("kill") == 5
 
 
 def test_a_worker_that_was_cut_off_stores_no_second_verdict(settings, store, stand_in):

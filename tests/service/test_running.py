@@ -58,12 +58,12 @@ def test_a_known_outage_of_one_submission_uses_no_attempt_and_holds_up_no_other(
 
 
 @pytest.mark.parametrize("failure", ["lose", "unstartable"])
-def test_a_run_that_fails_three_times_while_the_canary_passes_is_answered(settings, store, stand_in, lms, failure):
+def test_a_run_that_fails_five_times_while_the_canary_passes_is_answered(settings, store, stand_in, lms, failure):
     with running(settings, stand_in) as service, Client(service.url) as client:
         client.submit(f"{lms.url}/a", failure)
         reply = lms.reply("a")
     assert (reply["score"], "not your fault" in reply["msg"]) == (0, True)
-    assert (len(stand_in.runs()), len(set(stand_in.seeds()))) == (3, 1)
+    assert (len(stand_in.runs()), len(set(stand_in.seeds()))) == (5, 1)
 
 
 def test_a_run_and_a_send_that_outlast_the_lease_keep_it(settings, store, stand_in, lms):
