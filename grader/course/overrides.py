@@ -20,4 +20,4 @@ def apply_override(store: Store, submission_id: int, override: Override, author:
     reason = override.reason.strip()
     if not reason:
         raise GraderError("An override needs a reason.")
-    store.regrades.override(submission_id, override.score, override.passed, author, reason)
+    store.overrides.add(submission_id, override.score, override.passed, author, reason)

@@ -15,6 +15,7 @@ from grader.store.lms_courses import LmsCourses
 from grader.store.members import Members
 from grader.store.outbox import Address, Channel
 from grader.store.outside import OutsideGraders
+from grader.store.overrides import Overrides
 from grader.store.people import People
 from grader.store.platforms import Platforms
 from grader.store.queues import Queue, Queues
@@ -60,6 +61,7 @@ class Store:
         self.browse = Browse(self.database)
         self.credentials = Credentials(self.database)
         self.regrades = Regrades(self.database)
+        self.overrides = Overrides(self.database)
         self.snapshots = Snapshots(self.database)
         self.people = People(self.database)
         self.courses = Courses(self.database)

@@ -1,4 +1,4 @@
-"""Regrades, from the first proposal to the verdicts that they add; and overrides."""
+"""Regrades, from the first proposal to the verdicts that they add."""
 
 from collections.abc import Collection, Iterable
 from datetime import datetime
@@ -6,7 +6,6 @@ from enum import StrEnum
 from typing import Any, Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Connection, Row, case, delete, func, insert, literal, null, select, true, update
 
 from grader.errors import GraderError
@@ -32,7 +31,7 @@ from grader.store.tables import (
     submissions,
     verdicts,
 )
-from grader.store.verdicts import State, VerdictKind, add_verdict
+from grader.store.verdicts import State, VerdictKind, add_verdict, lock_current
 from grader.verdict import Grade, Status, TaskSnapshot, Verdict
 
 BATCH = 200
@@ -262,24 +261,6 @@ class Regrades:
             connection.execute(delete(jobs).where(jobs.c.priority == Priority.RERUN, ~awaited.exists()))
             forget_unused_snapshots(connection)
 
-    def override(self, submission_id: int, score: float, passed: bool, author: str, reason: str) -> None:
-        """The student sees that the grade was set by hand, beside what the run showed. The reason is for staff."""
-        with self._database.write(Topic.VERDICTS) as connection:
-            current = _lock_current(connection, submission_id)
-            if current is None:
-                raise GraderError("This submission has no verdict to override.")
-            query = select(verdicts.c.verdict, verdicts.c.recording_id).where(verdicts.c.id == current)
-            earlier, recording_id = connection.execute(query).one()
-            verdict = replace(
-                earlier,
-                status=Status.ACCEPTED if passed else Status.FAILED_CHECK,
-                score=score,
-                message="Your instructor set this grade.",
-                staff_message="",
-            )
-            details = {"author": author, "reason": reason, "recording_id": recording_id}
-            add_verdict(connection, submission_id, Grade(verdict), VerdictKind.OVERRIDE, **details)
-
     def _queue_replaced(self, connection: Connection, chosen: list[ColumnElement[bool]]) -> None:
         """Has our workers grade what a resubmission once took off the queue. No reply is sent for it."""
         dropped = select(submissions.c.id).where(
@@ -330,12 +311,6 @@ def _count(connection: Connection, regrade_id: int) -> dict[str, int]:
     return dict.fromkeys(Outcome, 0) | dict(connection.execute(query.group_by(proposals.c.outcome)).all())
 
 
-def _lock_current(connection: Connection, submission_id: int) -> int | None:
-    query = select(submissions.c.verdict_id).where(submissions.c.id == submission_id)
-    verdict_id: int | None = connection.scalar(query.with_for_update(key_share=True))
-    return verdict_id
-
-
 def _still_counts(connection: Connection, submission_id: int) -> bool:
     theirs = (grades.c.assignment_id == submissions.c.assignment_id) & (grades.c.person_id == submissions.c.person_id)
     query = select(grades.c.counted_id).join(submissions, theirs).where(submissions.c.id == submission_id)
@@ -355,7 +330,7 @@ def _make_final(connection: Connection, proposal: Row[*tuple[Any, ...]]) -> str:
 def _apply(connection: Connection, proposal: Row[*tuple[Any, ...]], author: str) -> None:
     submission_id, verdict = proposal.submission_id, proposal.verdict
     values: dict[str, object] = {"verdict": null(), "recording": None, "task_version": None}
-    if _lock_current(connection, submission_id) != proposal.before_id:
+    if lock_current(connection, submission_id) != proposal.before_id:
         values |= {"outcome": Outcome.LEFT_ALONE, "note": "Its grade changed after the preview."}
     elif proposal.seed and not _still_counts(connection, submission_id):
         values |= {"outcome": Outcome.LEFT_ALONE, "note": "Another of their submissions counts now."}

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from sqlalchemy import Connection, bindparam, insert, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from grader.store.columns import Now
 from grader.store.grades import recount
@@ -40,6 +40,13 @@ def _figure(measurement: Measurement | None) -> dict[str, float | None]:
         return {"measure": None, "margin": None}
     sign = -1 if measurement.lower_is_better else 1
     return {"measure": sign * measurement.mean, "margin": measurement.margin}
+
+
+def lock_current(connection: Connection, submission_id: int) -> int | None:
+    """The id of the verdict that stands, if any. No other transaction can replace it until this one ends."""
+    query = select(submissions.c.verdict_id).where(submissions.c.id == submission_id)
+    verdict_id: int | None = connection.scalar(query.with_for_update(key_share=True))
+    return verdict_id
 
 
 def add_verdict(

@@ -108,7 +108,7 @@ def test_those_whom_a_round_missed_catch_up_on_the_same_seed(term):
 
 
 def test_a_round_leaves_alone_what_staff_set_or_no_longer_counts(term):
-    term.store.regrades.override(term.handed_in.id, 0.5, True, "assistant", "Half of it works.")
+    term.store.overrides.add(term.handed_in.id, 0.5, True, "assistant", "Half of it works.")
     term.hand_in("bob", term.ride, FAIL.verdict)
     number = start(term)
     assert len(work(term.store, lambda job: FAIL)) == 1

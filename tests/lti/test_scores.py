@@ -22,7 +22,7 @@ from tests.web.visitors import words
 
 
 def override(store, submission_id, score):
-    store.regrades.override(submission_id, score, False, "teacher", "A test")
+    store.overrides.add(submission_id, score, False, "teacher", "A test")
 
 
 def class_of(store, lms, browser, size):

@@ -40,7 +40,7 @@ def test_a_restored_site_has_the_same_keys_and_still_sends_grades(canvas, user, 
     run(elsewhere, "restore", tmp_path / "saved")
     with running(elsewhere, None) as restored:
         assert user.get(f"{restored.url}/lti/jwks").json() == user.get("/lti/jwks").json()
-        restored.store.regrades.override(number, 0.5, False, "teacher", "A test")
+        restored.store.overrides.add(number, 0.5, False, "teacher", "A test")
         assert (settled(restored.store), canvas.grades) == ([], {("12", "5"): 0.5})
 
 

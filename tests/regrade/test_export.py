@@ -94,7 +94,7 @@ def test_work_that_was_in_time_is_graded_though_a_late_resubmission_overtook_it(
 
 def test_an_overridden_fault_is_worth_what_its_task_is(store):
     faulty = submit(store, student="ada", verdict=fault(Status.GRADER_ERROR, "Broken."))
-    store.regrades.override(faulty.id, 1, True, "teacher", "It works on my machine.")
+    store.overrides.add(faulty.id, 1, True, "teacher", "It works on my machine.")
     assert [(line.points, line.max_points) for line in grades(store, task_points=5)] == [(5, 5)]
     (changed,) = gradebook.changes(store.database, gradebook.Selection(), {"ride_1m": 5}.get)
     assert (changed.points, changed.max_points) == (5, 5)
@@ -108,7 +108,7 @@ def test_the_last_attempt_is_still_the_last_after_a_clock_is_set_back(store):
     hand_in(store, "theirs", 1, url="http://lms.test/1")
     hand_in(store, "theirs", 0.5, minutes=-60, url="http://lms.test/1")
     assert [(line.student, line.score) for line in grades(store, "last")] == [("ours", 0), ("theirs", 0.5)]
-    store.regrades.override(first.id, 0.9, True, "teacher", "Why not.")
+    store.overrides.add(first.id, 0.9, True, "teacher", "Why not.")
     assert [line.last_attempt for line in gradebook.changes(store.database, gradebook.Selection(), {}.get)] == [False]
 
 

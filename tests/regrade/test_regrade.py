@@ -143,11 +143,11 @@ def test_overrides_outside_grades_and_what_changed_since_the_preview_are_left_al
     submit(store, "http://lms.test/x", student="outside", task="regraded", queue="theirs", envelope="")
     offer = store.outside.pull("theirs", "them", 60)
     store.outside.answer(offer.submission_id, offer.key, "{}", lambda points: PASS.verdict, [])
-    store.regrades.override(course.stored["exact"].id, 0.5, False, "teacher", "Late.")
+    store.overrides.add(course.stored["exact"].id, 0.5, False, "teacher", "Late.")
     course.edit(tolerance=0.5)
     number = course.preview()
     assert course.outcomes(number) == {"exact": "left_alone", "outside": "left_alone", "short": "up", "crash": "same"}
-    store.regrades.override(course.stored["short"].id, 0.25, False, "teacher", "Copied.")
+    store.overrides.add(course.stored["short"].id, 0.25, False, "teacher", "Copied.")
     course.apply(number)
     assert course.outcomes(number)["short"] == "left_alone"
     assert store.submissions.verdict(course.stored["short"].id).score == 0.25

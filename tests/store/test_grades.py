@@ -110,7 +110,7 @@ def test_every_kind_of_change_sends_the_new_grade_and_nothing_else_does(store):
     assert homework.deliver() == []
     store.regrades.apply(regrade, "teacher", allow_lower=True)
     assert homework.deliver() == [0.6]
-    store.regrades.override(late.id, 0, False, "teacher", "Copied.")
+    store.overrides.add(late.id, 0, False, "teacher", "Copied.")
     assert homework.deliver() == [0.1]
     assert len(rows(store, tables.replies)) == 7
 
