@@ -10,7 +10,7 @@ from grader.store.columns import Now
 from grader.store.database import Database
 from grader.store.jobs import OURS, Priority
 from grader.store.signals import Topic
-from grader.store.slots import ready_slots, share_of
+from grader.store.slots import slots_and_share
 from grader.store.tables import jobs, workers
 
 
@@ -61,11 +61,11 @@ class Workers:
     def free_slots(self) -> int:
         """The slots of all ready workers, less the live submissions that run or could. Reruns give way."""
         with self._database.read() as connection:
-            slots = ready_slots(connection)
+            slots, share = slots_and_share(connection)
             senders = connection.scalars(_NEED_A_SLOT, {"most": slots + LOOK_AHEAD}).all()
         if len(senders) == slots + LOOK_AHEAD:
             return 0
         wanted = Counter(senders)
         unnamed = wanted.pop(None, 0)
-        taken = unnamed + sum(min(count, share_of(slots)) for count in wanted.values())
+        taken = unnamed + sum(min(count, share) for count in wanted.values())
         return max(slots - taken, 0)
