@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, exists, func, select, update
 
-from grader.errors import GraderError, OutageError
+from grader.errors import GraderError
 from grader.store import Role
 from grader.store.database import Database
 from grader.store.launches import name_ending
@@ -16,7 +16,6 @@ from grader.store.tables import (
     extensions,
     jobs,
     members,
-    metadata,
     people,
     regrades,
     replies,
@@ -65,7 +64,7 @@ def find(database: Database, student: str, source: str | None) -> list[Holdings]
 
 
 def erase(database: Database, holdings: Holdings) -> None:
-    """Deletes the rows. Their bytes stay in the database's files until `compact`."""
+    """Deletes the rows. Their bytes stay in the database's files until it is compacted."""
     theirs = select(submissions.c.id).where(submissions.c.person_id.in_(holdings.person_ids))
     with database.write() as connection:
         if holdings.has_account:
@@ -82,24 +81,6 @@ def erase(database: Database, holdings: Holdings) -> None:
         is_administrator = exists().where(people.c.realm == SITE, users.c.name == people.c.key)
         connection.execute(delete(people).where(people.c.id.in_(holdings.person_ids), ~is_administrator))
         forget_unused_snapshots(connection)
-
-
-def compact(database: Database) -> None:
-    """Rewrites the database's files without what has been deleted. Writers wait meanwhile."""
-    try:
-        with database.write_turn(), database.read() as connection:
-            if database.is_sqlite:
-                connection.exec_driver_sql("VACUUM")
-                if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                    raise OutageError("Something, perhaps a backup, is still reading it.")
-            else:
-                # Waiting for a lock holds up everyone behind it. ANALYZE replaces statistics, which quote values.
-                connection.exec_driver_sql("SET lock_timeout = '5s'")
-                connection.detach()
-                connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {', '.join(metadata.tables)}")
-    except OutageError as error:
-        advice = "Deleted rows may still be in the database's files; run `grader compact` later."
-        raise GraderError(f"{advice} {error}") from error
 
 
 def _holdings(connection: Connection, student: str, realm: str, person_ids: list[int]) -> Holdings:

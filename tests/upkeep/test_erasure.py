@@ -1,3 +1,6 @@
+import threading
+
+import psycopg
 import pytest
 from sqlalchemy import event
 
@@ -6,8 +9,9 @@ from grader.store import Origin, Role, tables
 from grader.store.counting import Terms
 from grader.store.courses import Extension
 from grader.store.members import Enrolment
-from grader.upkeep import erasure
+from grader.upkeep import compaction, erasure
 from grader.verdict import Grade, Status, Verdict
+from tests.postgres import shared_postgres
 from tests.store.examples import PASS, due, grade_next, rows, submit
 from tests.upkeep.filled import dump, fill
 
@@ -87,14 +91,42 @@ def test_a_run_under_way_does_not_bring_the_student_back(run, settings, store):
     assert rows(store, tables.verdicts) == []
 
 
-def test_a_reader_that_keeps_the_remains_alive_is_reported(run, settings, store):
+def test_a_reader_that_keeps_the_remains_alive_is_reported(run, settings, store, monkeypatch):
+    monkeypatch.setattr(compaction, "PATIENCE_S", 2)
     leave_traces(store, NAME)
     with store.database.read() as reader:
         reader.exec_driver_sql("BEGIN")
         reader.exec_driver_sql("SELECT count(*) FROM files").all()
         erasure.erase(store.database, *erasure.find(store.database, NAME, None))
         with pytest.raises(GraderError, match="grader compact"):
-            erasure.compact(store.database)
+            compaction.compact(store.database)
+    run(settings, "compact")
+    assert NAME.encode() not in stored_bytes(store, settings)
+
+
+@pytest.fixture
+def busy_server():
+    """A transaction that has begun to write in another database of the same PostgreSQL server, as autovacuum does."""
+    with psycopg.connect(shared_postgres().new_database()) as connection:
+        connection.execute("CREATE TABLE other ()")
+        yield connection
+
+
+@pytest.mark.parametrize("database", ["postgresql"])
+def test_erasing_waits_for_a_transaction_that_would_keep_the_remains(run, settings, store, busy_server):
+    leave_traces(store, NAME)
+    threading.Timer(1, busy_server.commit).start()
+    assert "Erased." in run(settings, "erase", NAME, "--yes").output
+    assert NAME.encode() not in stored_bytes(store, settings)
+
+
+@pytest.mark.parametrize("database", ["postgresql"])
+def test_a_transaction_that_outlasts_the_wait_is_reported(run, settings, store, busy_server, monkeypatch):
+    monkeypatch.setattr(compaction, "PATIENCE_S", 2)
+    leave_traces(store, NAME)
+    with pytest.raises(GraderError, match=r"grader compact.*older transaction"):
+        run(settings, "erase", NAME, "--yes")
+    busy_server.commit()
     run(settings, "compact")
     assert NAME.encode() not in stored_bytes(store, settings)
 
@@ -115,6 +147,6 @@ def test_a_member_who_never_submitted_is_erased_and_their_namesake_on_another_pl
 def test_an_erased_assistants_name_leaves_the_grades_that_they_set(run, settings, store):
     store.accounts.add(NAME, Role.STUDENT, None)
     overridden = submit(store, student="ada", verdict=PASS.verdict)
-    store.regrades.override(overridden.id, 0.5, False, NAME, "Too slow.")
+    store.overrides.add(overridden.id, 0.5, False, NAME, "Too slow.")
     run(settings, "erase", NAME, "--yes")
     assert (NAME in str(dump(store.database)), store.submissions.verdict(overridden.id).score) == (False, 0.5)

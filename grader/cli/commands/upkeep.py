@@ -88,7 +88,7 @@ def erase(
 ) -> None:
     """Delete all that is stored of one student."""
     from grader.store.people import SITE
-    from grader.upkeep import erasure
+    from grader.upkeep import compaction, erasure
 
     with open_store() as store:
         found = erasure.find(store.database, student, source)
@@ -100,17 +100,17 @@ def erase(
         _confirm("Erase this student, with their code and grades, for good?", yes)
         for held in found:
             erasure.erase(store.database, held)
-        erasure.compact(store.database)
+        compaction.compact(store.database)
     print("Erased. Backups made before now still hold them.")
 
 
 @app.command()
 def compact() -> None:
     """Rewrite the database's files without what has been deleted. Submissions wait meanwhile."""
-    from grader.upkeep import erasure
+    from grader.upkeep import compaction
 
     with open_store() as store:
-        erasure.compact(store.database)
+        compaction.compact(store.database)
     print("Compacted.")
 
 
