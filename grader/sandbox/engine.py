@@ -35,7 +35,9 @@ class Engine:
                     )
                 self._local.client = docker.from_env(timeout=TIMEOUT_S).api
                 self._local.client.trust_env = False  # no proxy applies, and looking for one is half of a call's cost
-            yield self._local.client
+            # The SDK would keep an idle connection for each URL, so for each container. A closed client reconnects.
+            with contextlib.closing(self._local.client) as client:
+                yield client
         except docker.errors.APIError as error:
             raise OutageError(f"The Docker engine refused a request: {error.explanation}") from error
         except (docker.errors.DockerException, OSError) as error:

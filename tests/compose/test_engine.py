@@ -3,6 +3,7 @@
 import hashlib
 import json
 
+import psutil
 import pytest
 
 from grader.errors import OutageError
@@ -21,6 +22,15 @@ def test_a_remote_context_is_refused(tmp_path, monkeypatch):
     monkeypatch.delenv("DOCKER_CONTEXT", raising=False)
     with pytest.raises(OutageError, match="must be local"):
         Engine().describe()
+
+
+@pytest.mark.docker
+def test_calls_about_many_containers_leave_no_connection_open():
+    engine, before = Engine(), psutil.Process().num_fds()
+    for number in range(25):
+        with engine.api() as api:
+            assert api.containers(filters={"name": f"simgrader-absent-{number}"}) == []
+    assert psutil.Process().num_fds() - before < 10  # other threads may open a few meanwhile
 
 
 def sandbox_mount(socket_dir, mounts):
